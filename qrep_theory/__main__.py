@@ -1,0 +1,4 @@
+from qrep_theory.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""The errors that the toolkit raises on purpose. All derive from `QrepError`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class QrepError(ValueError):
+    """A question that cannot be answered as it was put."""
+
+
+class ModelError(QrepError):
+    """A game, strategy, number or option is not valid."""
+
+
+class NeedsNumbers(QrepError):
+    """The question needs numbers, and the model holds a symbol."""
+
+
+class TooLarge(QrepError):
+    """The input or the work is past a stated limit."""
+
+
+class Undecided(QrepError):
+    """An undecided verdict was used as if it were true or false."""
+
+
+class NotEstablished(QrepError):
+    """A required concept is refuted or undecided."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Prefix the message of any `QrepError` raised inside with the place at fault."""
+    try:
+        yield
+    except QrepError as error:
+        error.args = (f"{place}: {error}",)
+        raise
+
+
+def quoted(value: object) -> str:
+    """A value as a message shows it: in quotes if it is text, and never long."""
+    text = f'"{value}"' if isinstance(value, str) else repr(value)
+    return text if len(text) <= 80 else f"{text[:50]}...{text[-20:]}"

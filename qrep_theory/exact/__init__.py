@@ -1,0 +1,1 @@
+"""Exact arithmetic: numbers, linear systems, real roots and linear programs."""

@@ -1,0 +1,88 @@
+"""Functions of one variable, ordered by their values at or just right of a point.
+
+Code written for rationals runs unchanged on these scalars. Just right of a rational, every
+comparison is remembered: the run would go the same way anywhere up to the nearest roots of what
+was compared. At an irrational point the scalars are the numbers of its field.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from flint import fmpq_poly
+
+from qrep_theory.exact.roots import Point, Root, sign_at
+from qrep_theory.exact.scalars import ZERO, Polynomial, Quotient, Scalar
+
+_UNIT = fmpq_poly([1])
+
+
+@dataclass(eq=False)
+class Probe:
+    """A point, and the polynomials whose signs were asked for there."""
+
+    point: Point
+    compared: dict[str, fmpq_poly] = field(default_factory=dict)
+
+    def variable(self) -> Germ:
+        return Germ(fmpq_poly([0, 1]), _UNIT, self)
+
+    def sign(self, polynomial: fmpq_poly) -> int:
+        if polynomial.degree() > 0:
+            self.compared[str(polynomial / polynomial.leading_coefficient())] = polynomial
+        while not (found := sign_at(polynomial, self.point)):
+            polynomial = polynomial.derivative()
+        return found
+
+
+class Germ(Quotient):
+    """A rational function that is not constant, and so is not zero at its probe."""
+
+    __slots__ = ("probe",)
+
+    def __init__(self, num: Polynomial, den: Polynomial, probe: Probe) -> None:
+        self.num, self.den, self.probe = num, den, probe
+
+    def _new(self, num: Polynomial, den: Polynomial) -> Scalar:
+        point = self.probe.point
+        if not isinstance(point, Root):
+            return Germ(num, den, self.probe)
+        _, inverse, _ = den.xgcd(point.polynomial)
+        num = num * inverse % point.polynomial
+        return num[0] if num.is_constant() else Germ(num, _UNIT, self.probe)
+
+    def parts(self, other: Scalar) -> tuple[Polynomial, Polynomial]:
+        return (other.num, other.den) if isinstance(other, Germ) else (fmpq_poly([other]), _UNIT)
+
+    def polynomial(self, coefficients: Sequence[Any]) -> Polynomial:
+        return fmpq_poly(list(coefficients))(self.num)
+
+    def _sign_less(self, other: Scalar) -> int:
+        gap = self - other if other else self
+        if not isinstance(gap, Germ):
+            return (gap > ZERO) - (gap < ZERO)
+        return self.probe.sign(gap.num) * self.probe.sign(gap.den)
+
+    def __lt__(self, other: Scalar) -> bool:
+        return self._sign_less(other) < 0
+
+    def __le__(self, other: Scalar) -> bool:
+        return self._sign_less(other) <= 0
+
+    def __gt__(self, other: Scalar) -> bool:
+        return self._sign_less(other) > 0
+
+    def __ge__(self, other: Scalar) -> bool:
+        return self._sign_less(other) >= 0
+
+    def __eq__(self, other: object) -> bool:
+        """Equality as functions. It is not remembered: use an order for a test that must be."""
+        return isinstance(other, Germ) and (self.num, self.den) == (other.num, other.den)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        return f"({self.num})/({self.den})"

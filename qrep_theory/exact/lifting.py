@@ -1,0 +1,105 @@
+"""Large sparse integer systems, solved by floats and confirmed exactly.
+
+One floating-point LU factorisation yields a few more bytes of the solution each round, from a
+residual kept in integers. Continued fractions then recover the denominator. Nothing is returned
+unless it satisfies the equations exactly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from flint import fmpz
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import splu
+
+_WORD = 62  # bits of an entry that machine integers can take
+_SPARE = 64  # bits past what the determinant calls for
+
+
+def lifted(matrix: Sequence[dict[int, Any]], right: Sequence[Any]) -> tuple[list[Any], Any] | None:
+    """Numerators and a denominator that solve the system, or None if floats cannot find them."""
+    entries = [int(x) for row in matrix for x in row.values()]
+    constants = [int(x) for x in right]
+    if max(map(abs, entries)).bit_length() > 900:
+        return None
+    columns = np.array([j for row in matrix for j in row])
+    starts = np.cumsum([0, *map(len, matrix)])
+    approximate = csr_array((np.array(entries, dtype=float), columns, starts))
+    try:
+        factors = splu(approximate.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+    except RuntimeError:  # singular to working precision
+        return None
+    # The largest row sum of the inverse is a single solve away, as the inverse is not negative.
+    growth = float(np.max(np.abs(factors.solve(abs(approximate).sum(axis=1)))))
+    width = int(min(5, (50 - np.log2(growth + 1)) // 8)) if np.isfinite(growth) else 0
+    size = max(map(abs, constants)).bit_length()
+    if width < 1 or size > 900:
+        return None
+
+    small = max(max(map(abs, entries)).bit_length() + 12, size) < _WORD
+    kind = np.int64 if small else object
+    exact, residual = np.array(entries, dtype=kind), np.array(constants, dtype=kind)
+    whole = factors.solve(residual.astype(float))
+    if np.max(np.abs(whole)) > 2.0**40:
+        return None
+
+    def rounds(residual: Any, digits: Any) -> Iterator[Any]:
+        while True:  # machine integers may wrap around here: the difference is small again
+            digits = np.rint(digits).astype(np.int64)
+            yield digits
+            product = np.add.reduceat(exact * digits.astype(kind)[columns], starts[:-1])
+            residual = (residual - product) * 256**width
+            digits = factors.solve(residual.astype(float))
+
+    # The determinant bounds the denominator, but the true one is often far smaller.
+    bits = 2 * int(np.log2(np.abs(factors.U.diagonal())).sum()) + 2 * _SPARE
+    stream, found = rounds(residual, whole), list[Any]()
+    for target in sorted({min(bits, 4 * _SPARE), bits // 16, bits * 3 // 4, bits}):
+        found += islice(stream, max(0, target // (8 * width) + 2 - len(found)))
+        precision = 8 * width * (len(found) - 1)
+        solution = _recovered(_assembled(np.array(found), width), precision)
+        if solution and _solves(matrix, right, *solution):
+            return solution
+    return None
+
+
+def _assembled(digits: Any, width: int) -> list[int]:
+    """For each column, the integer whose digits in base 256**width it holds, highest first."""
+    for k in range(len(digits) - 1, 0, -1):
+        digits[k - 1] += digits[k] >> 8 * width
+    low = digits[1:].T.astype(">i8", order="C").view(np.uint8)
+    low = low.reshape(digits.shape[1], -1, 8)[:, :, 8 - width :]
+    shift = 8 * width * (len(digits) - 1)
+    return [
+        (int(top) << shift) + int.from_bytes(rest.tobytes())
+        for top, rest in zip(digits[0], low, strict=True)
+    ]
+
+
+def _recovered(scaled: list[int], precision: int) -> tuple[list[Any], Any] | None:
+    """Fractions over one denominator that are within a few units of ``scaled / 2**precision``."""
+    room = precision // 2 - _SPARE // 4
+    if room < 1:
+        return None
+    denominator = 1
+    for x in (sum(k * x for k, x in enumerate(scaled, 1)), *scaled[:: max(1, len(scaled) // 8)]):
+        fraction = Fraction(x * denominator % (1 << precision), 1 << precision)
+        denominator *= fraction.limit_denominator((1 << room) // denominator).denominator
+    # Only the leading bits matter to a numerator.
+    kept = denominator.bit_length() + _SPARE // 4
+    multiplier, half = fmpz(denominator), fmpz(1) << kept - 1
+    return [(multiplier * (x >> precision - kept) + half) >> kept for x in scaled], multiplier
+
+
+def _solves(
+    matrix: Sequence[dict[int, Any]], right: Sequence[Any], numerators: list[Any], denominator: Any
+) -> bool:
+    return all(
+        sum([x * numerators[j] for j, x in row.items()]) == constant * denominator
+        for row, constant in zip(matrix, right, strict=True)
+    )

@@ -1,0 +1,191 @@
+"""Exact solutions of ``x = b + discount * P x``, for P stochastic or the transpose of one.
+
+Such a system has no vanishing principal minor, so no route needs a search for pivots.
+"""
+
+from __future__ import annotations
+
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpz, fmpz_mat
+
+from qrep_theory import limits
+from qrep_theory.exact.scalars import ONE, Polynomial, Quotient, Scalar, common_ring, total
+
+Rows: TypeAlias = Sequence[dict[int, Scalar]]  # the nonzero entries of each row
+
+_DENSE_STATES = 120  # up to here FLINT's dense solver beats lifting
+_CHARPOLY_STATES = 8  # up to here elimination beats the characteristic polynomial
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A vector over one denominator: reducing its entries costs more than finding them."""
+
+    numerators: Sequence[Any]
+    denominator: Any
+    ring: Quotient | None = None  # None when the entries are rational
+
+    def entries(self) -> list[Scalar]:
+        divide = fmpq if self.ring is None else self.ring.over
+        return [divide(x, self.denominator) for x in self.numerators]
+
+    def dot(self, weights: Sequence[Scalar]) -> Scalar:
+        """The inner product with `weights`."""
+        ring = common_ring([self.ring, *weights])
+        scale, integral = _cleared(weights, ring)
+        if ring is None:
+            terms = (w * x for w, x in zip(integral, self.numerators, strict=True))
+            return fmpq(sum(terms), scale * self.denominator)
+        *numerators, denominator = map(self._lift(ring), [*self.numerators, self.denominator])
+        result = sum(w * x for w, x in zip(integral, numerators, strict=True))
+        return ring.over(result, scale * denominator)
+
+    def _lift(self, ring: Quotient) -> Any:
+        if self.ring is None:
+            return lambda x: ring.parts(x)[0]
+        if hasattr(ring.num, "context"):
+            return lambda x: x.project_to_context(ring.num.context())
+        return lambda x: x
+
+
+def solve(rows: Rows, discount: Scalar, b: Sequence[Scalar]) -> Solution:
+    """The x with ``x[i] = b[i] + discount * sum(rows[i][j] * x[j])``."""
+    probabilities = chain.from_iterable(row.values() for row in rows)
+    constants = common_ring(chain(probabilities, b))
+    ring = common_ring([constants, discount])
+    if ring is None:
+        limits.within(limits.EXACT_STATES, len(rows), "states for an exact value under chance")
+        return _rational(*_system(rows, discount, b, None))
+    limits.within(limits.CLOSED_FORM_STATES, len(rows), "states for a closed form under chance")
+    if constants is None and len(rows) > _CHARPOLY_STATES and _is_variable(discount):
+        return _by_charpoly(rows, discount, b)
+    return Solution(*_eliminated(*_system(rows, discount, b, ring)), ring)
+
+
+def discounted_sum(terms: Sequence[Scalar], discount: Scalar) -> Scalar:
+    """The sum of ``discount**t * terms[t]``, by halves, so that long sums stay quick."""
+    if len(terms) <= 1:
+        return total(terms)
+    half = len(terms) // 2
+    later = discounted_sum(terms[half:], discount)
+    return discounted_sum(terms[:half], discount) + discount**half * later
+
+
+def _cleared(scalars: Sequence[Scalar], ring: Quotient | None) -> tuple[Any, list[Any]]:
+    """The least common denominator of some scalars, and their multiples by it."""
+    if ring is None:
+        scale = reduce(fmpz.lcm, (x.q for x in scalars), fmpz(1))
+        return scale, [(x * scale).p for x in scalars]
+    parts = [ring.parts(x) for x in scalars]
+    scale = reduce(lambda a, b: a * (b / a.gcd(b)), (den for _, den in parts))
+    return scale, [num * (scale / den) for num, den in parts]
+
+
+def _system(
+    rows: Rows, discount: Scalar, b: Sequence[Scalar], ring: Quotient | None
+) -> tuple[list[dict[int, Any]], list[Any]]:
+    """The equations with their denominators cleared: the matrix and the right-hand side."""
+    matrix, right = [], []
+    for i, row in enumerate(rows):
+        entries = {j: -discount * p for j, p in row.items()}
+        entries[i] = entries.get(i, 0) + ONE
+        _, (*integral, constant) = _cleared([*entries.values(), b[i]], ring)
+        matrix.append(dict(zip(entries, integral, strict=True)))
+        right.append(constant)
+    return matrix, right
+
+
+def _dense(matrix: Sequence[dict[int, Any]]) -> fmpz_mat:
+    dense = fmpz_mat(len(matrix), len(matrix))
+    for i, row in enumerate(matrix):
+        for j, entry in row.items():
+            dense[i, j] = entry
+    return dense
+
+
+def _rational(matrix: list[dict[int, Any]], right: list[Any]) -> Solution:
+    if len(matrix) > _DENSE_STATES:
+        from qrep_theory.exact.lifting import lifted
+
+        if found := lifted(matrix, right):
+            return Solution(*found)
+    numerators, denominator = _dense(matrix).solve(fmpz_mat(len(right), 1, right)).numer_denom()
+    return Solution(numerators.entries(), denominator)
+
+
+def _is_variable(x: Quotient) -> bool:
+    terms = [c for c in x.num.coeffs() if c]
+    return x.den.is_one() and terms == [1]
+
+
+def _by_charpoly(rows: Rows, discount: Quotient, b: Sequence[Scalar]) -> Solution:
+    """Cayley-Hamilton: the adjugate of I - tM is the sum of t^k (M^k + c_1 M^(k-1) + ... + c_k)."""
+    scale, _ = _cleared([p for row in rows for p in row.values()], None)
+    matrix = [{j: (p * scale).p for j, p in row.items()} for row in rows]
+    coefficients = _dense(matrix).charpoly().coeffs()[::-1]
+    while not coefficients[-1]:
+        coefficients.pop()
+    unit, right = _cleared(b, None)
+    terms = [right]
+    for k in range(1, len(rows)):
+        last, c = terms[-1], coefficients[k] if k < len(coefficients) else 0
+        term = [
+            sum([entry * last[j] for j, entry in row.items()], c * constant)
+            for row, constant in zip(matrix, right, strict=True)
+        ]
+        if k >= len(coefficients) and not any(term):
+            break
+        terms.append(term)
+    powers = [scale**k for k in range(max(len(terms), len(coefficients)))][::-1]
+
+    def polynomial(column: Sequence[Any]) -> Polynomial:
+        return discount.polynomial([c * power for c, power in zip(column, powers, strict=False)])
+
+    numerators = [polynomial(column) for column in zip(*terms, strict=True)]
+    return Solution(numerators, polynomial(coefficients) * unit, discount)
+
+
+def _eliminated(
+    matrix: list[dict[int, Polynomial]], right: list[Polynomial]
+) -> tuple[list[Polynomial], Polynomial]:
+    """Bareiss's fraction-free elimination, sparse: a row is rescaled only when it is used."""
+    n, work = len(matrix), 0
+    determinant = right[0] ** 0
+    rows = [{**row, n: constant} for row, constant in zip(matrix, right, strict=True)]
+    scaled_to = [determinant] * n
+    users: list[set[int]] = [set() for _ in range(n + 1)]
+    for i, row in enumerate(rows):
+        for j in row:
+            users[j].add(i)
+    waiting, order = set(range(n)), []
+    while waiting:
+        k = min(waiting, key=lambda i: (len(rows[i]) - 2) * (len(users[i]) - 1))
+        waiting.remove(k)
+        order.append(k)
+        if scaled_to[k] != determinant:
+            rows[k] = {j: x * determinant / scaled_to[k] for j, x in rows[k].items()}
+        for j in rows[k]:
+            users[j].remove(k)
+        determinant = rows[k][k]
+        for i in users[k]:
+            factor = rows[i].pop(k)
+            work += sum(map(len, rows[i].values())) * len(determinant)
+            work += sum(map(len, rows[k].values())) * len(factor)
+            limits.within(limits.CLOSED_FORM_WORK, work, "products of terms for a closed form")
+            row = {j: x * determinant for j, x in rows[i].items()}
+            for j, x in rows[k].items():
+                if j != k:
+                    row[j] = row.get(j, 0) - factor * x
+                    users[j].add(i)
+            rows[i] = {j: x / scaled_to[i] for j, x in row.items()}
+            scaled_to[i] = determinant
+    numerators = {n: -determinant}
+    for k in reversed(order):
+        numerators[k] = -sum(x * numerators[j] for j, x in rows[k].items() if j != k) / rows[k][k]
+    return [numerators[k] for k in range(n)], determinant

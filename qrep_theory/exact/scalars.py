@@ -1,0 +1,201 @@
+"""The scalars that everything computes with: FLINT rationals, and rational functions of symbols.
+
+A function that is constant is always an `fmpq`, so each value has one form and ``==`` and
+``bool`` are exact.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from math import prod
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpq_mpoly_ctx
+
+Scalar: TypeAlias = Any  # an fmpq or a Quotient
+Polynomial: TypeAlias = Any  # an fmpq_mpoly or an fmpq_poly
+
+ZERO, ONE = fmpq(0), fmpq(1)
+
+
+class Quotient:
+    """The arithmetic of a ratio of coprime polynomials with a monic denominator."""
+
+    __slots__ = ("den", "num")
+
+    def __init__(self, num: Polynomial, den: Polynomial) -> None:
+        self.num, self.den = num, den
+
+    def parts(self, other: Scalar) -> tuple[Polynomial, Polynomial]:
+        """The numerator and denominator of `other`, in this scalar's ring."""
+        raise NotImplementedError
+
+    def polynomial(self, coefficients: Sequence[Any]) -> Polynomial:
+        """The polynomial with these ascending coefficients in this scalar, a bare variable."""
+        raise NotImplementedError
+
+    def _new(self, num: Polynomial, den: Polynomial) -> Scalar:
+        raise NotImplementedError
+
+    def widened(self, other: Scalar) -> Quotient:
+        """This scalar in a ring that holds `other` too."""
+        return self
+
+    def over(self, num: Polynomial, den: Polynomial) -> Scalar:
+        """``num/den`` in lowest terms, for polynomials of this scalar's ring."""
+        if not den.is_one():
+            if den.is_zero():
+                raise ZeroDivisionError
+            common = num.gcd(den) * den.leading_coefficient()
+            num, den = num / common, den / common
+        if num.is_constant() and den.is_constant():
+            return ZERO if num.is_zero() else num.leading_coefficient()
+        return self._new(num, den)
+
+    def __add__(self, other: Scalar) -> Scalar:
+        this = self.widened(other)
+        num, den = this.parts(other)
+        if den == this.den:
+            return this.over(this.num + num, den)
+        return this.over(this.num * den + num * this.den, this.den * den)
+
+    def __mul__(self, other: Scalar) -> Scalar:
+        this = self.widened(other)
+        num, den = this.parts(other)
+        return this.over(this.num * num, this.den * den)
+
+    def __truediv__(self, other: Scalar) -> Scalar:
+        this = self.widened(other)
+        num, den = this.parts(other)
+        return this.over(this.num * den, this.den * num)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Scalar:
+        return self._new(-self.num, self.den)
+
+    def __sub__(self, other: Scalar) -> Scalar:
+        return self + -other
+
+    def __rsub__(self, other: Scalar) -> Scalar:
+        return -self + other
+
+    def __rtruediv__(self, other: Scalar) -> Scalar:
+        return self.over(self.den, self.num) * other
+
+    def __pow__(self, exponent: int) -> Scalar:
+        if exponent < 0:
+            return (ONE / self) ** -exponent
+        return self.over(self.num**exponent, self.den**exponent)
+
+
+class Ratio(Quotient):
+    """A rational function of named symbols.
+
+    >>> b, c = symbol("b"), symbol("c")
+    >>> (b * b - c * c) / (b + c) + c == b
+    True
+    """
+
+    __slots__ = ()
+
+    def _new(self, num: Polynomial, den: Polynomial) -> Ratio:
+        return Ratio(num, den)
+
+    def widened(self, other: Scalar) -> Ratio:
+        ring = self.num.context()
+        if not isinstance(other, Ratio) or other.num.context() is ring:
+            return self
+        ring = _ring({*ring.names(), *other.num.context().names()})
+        return Ratio(self.num.project_to_context(ring), self.den.project_to_context(ring))
+
+    def parts(self, other: Scalar) -> tuple[Polynomial, Polynomial]:
+        ring = self.num.context()
+        if not isinstance(other, Ratio):
+            return ring.constant(other), ring.constant(1)
+        return other.num.project_to_context(ring), other.den.project_to_context(ring)
+
+    def polynomial(self, coefficients: Sequence[Any]) -> Polynomial:
+        (unit,) = self.num.monoms()
+        terms = {tuple(k * e for e in unit): c for k, c in enumerate(coefficients) if c}
+        return self.num.context().from_dict(terms)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The variables of this scalar's ring, in the order of a term's exponents."""
+        return tuple(name.encode().decode("unicode_escape") for name in self.num.context().names())
+
+    def at(self, values: Mapping[str, Scalar]) -> Scalar:
+        """This function with the named symbols replaced."""
+        point = [values[name] if name in values else symbol(name) for name in self.names]
+
+        def evaluate(polynomial: Polynomial) -> Scalar:
+            return total(
+                prod((x ** int(e) for x, e in zip(point, exponents, strict=True) if e), start=c)
+                for exponents, c in polynomial.terms()
+            )
+
+        return evaluate(self.num) / evaluate(self.den)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Ratio):
+            return False
+        this = self.widened(other)
+        return this.parts(other) == (this.num, this.den)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        return str(self.num) if self.den.is_one() else f"({self.num})/({self.den})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.num.context().names(), self.num.to_dict(), self.den.to_dict())
+
+
+def _ring(names: Iterable[str]) -> Any:
+    return fmpq_mpoly_ctx.get(tuple(sorted(names)), "lex")
+
+
+def _rebuilt(names: Sequence[str], num: dict[Any, Any], den: dict[Any, Any]) -> Ratio:
+    return Ratio(_ring(names).from_dict(num), _ring(names).from_dict(den))
+
+
+def symbol(name: str) -> Ratio:
+    """The symbol of that name."""
+    ring = _ring([name.encode("unicode_escape").decode()])  # FLINT takes ASCII names only
+    return Ratio(ring.gen(0), ring.constant(1))
+
+
+def symbols_of(scalars: Iterable[Scalar]) -> tuple[str, ...]:
+    """The sorted names of the symbols that these scalars depend on."""
+    names = {
+        name
+        for x in scalars
+        if isinstance(x, Ratio)
+        for name, up, down in zip(x.names, x.num.degrees(), x.den.degrees(), strict=True)
+        if up > 0 or down > 0
+    }
+    return tuple(sorted(names))
+
+
+def substituted(x: Scalar, values: Mapping[str, Scalar]) -> Scalar:
+    """`x` with the named symbols replaced."""
+    return x.at(values) if isinstance(x, Ratio) else x
+
+
+def common_ring(scalars: Iterable[Scalar]) -> Quotient | None:
+    """A scalar whose ring holds all of these, or None if they are all rational."""
+    functions = [x for x in scalars if isinstance(x, Quotient)]
+    return reduce(lambda x, y: x.widened(y), functions) if functions else None
+
+
+def total(terms: Iterable[Scalar]) -> Scalar:
+    """A sum that is a scalar even when it is empty."""
+    return sum(terms, ZERO)
+
+
+def sign(x: Scalar) -> int:
+    """-1, 0 or 1."""
+    return 0 if not x else 1 if x > ZERO else -1

@@ -1,0 +1,1 @@
+"""Model files, Gambit's files, and other libraries' objects."""

@@ -1,0 +1,28 @@
+"""The stated limits. Input past one is refused with `TooLarge`; docs/limits.md lists them."""
+
+from qrep_theory.errors import TooLarge
+
+FILE_BYTES = 200_000_000
+DIGITS = 1_000_000  # of one number
+NESTING = 50  # of brackets in one number
+DEGREE = 1_000  # of one number, as a polynomial in its symbols
+TERMS = 20_000  # of the same polynomial
+SYMBOLS = 200  # in one number
+
+PLAYERS = 32
+EVENTS = 250_000  # pairs of an action profile and a signal profile
+RECALL = 100_000
+HISTORIES = 400_000  # listed for a Python function, or matched by wildcards
+AUTOMATON_TRANSITIONS = 20_000_000
+STATES = 250_000  # of one recall-state graph
+TRANSITIONS = 5_000_000  # of the same graph
+
+EXACT_STATES = 6_000  # random states in one exact linear system
+CLOSED_FORM_STATES = 1_500  # states under a closed form in one symbol
+CLOSED_FORM_WORK = 3_000_000_000  # products of terms, for a closed form in several
+
+
+def within(limit: int, count: int, what: str) -> None:
+    """Refuse a `count` of `what` that is past its `limit`."""
+    if count > limit:
+        raise TooLarge(f"too many {what}: the limit is {limit:,}")

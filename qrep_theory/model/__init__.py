@@ -1,0 +1,1 @@
+"""Games, strategies and profiles: immutable, valid, and convertible to and from plain data."""

@@ -1,0 +1,60 @@
+"""Inequalities on symbols, such as ``"T > R > P > S"``."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from qrep_theory.errors import ModelError, located, quoted
+from qrep_theory.exact.reading import number
+from qrep_theory.exact.scalars import ZERO, Ratio, Scalar, sign
+from qrep_theory.exact.writing import exact_text
+from qrep_theory.model.names import listed
+
+RELATIONS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+_SPELLINGS = {"≥": ">=", "≤": "<=", "≠": "!=", "=": "=="}
+_RELATION = re.compile("(" + "|".join([*RELATIONS, *_SPELLINGS]) + ")")
+
+
+class Inequality(NamedTuple):
+    """``left relation right``, where the relation is a key of `RELATIONS`."""
+
+    left: Scalar
+    relation: str
+    right: Scalar
+
+    def __str__(self) -> str:
+        return f"{exact_text(self.left)} {self.relation} {exact_text(self.right)}"
+
+    @property
+    def truth(self) -> bool | None:
+        """Whether it holds, or None while that depends on a symbol."""
+        gap = self.left - self.right
+        return None if isinstance(gap, Ratio) else RELATIONS[self.relation](sign(gap), ZERO)
+
+
+def read_inequalities(texts: str | Iterable[str | Inequality]) -> tuple[Inequality, ...]:
+    """Read inequalities. Each text may be a chain, and commas may join several."""
+    found: list[Inequality] = []
+    for text in [texts] if isinstance(texts, str) else listed(texts, "the inequalities"):
+        if isinstance(text, Inequality):
+            found.append(text)
+            continue
+        with located(f"inequality {quoted(text)}"):
+            for chain in str(text).split(","):
+                parts = _RELATION.split(chain)
+                if len(parts) < 3:
+                    raise ModelError("it needs one of " + " ".join(RELATIONS))
+                sides = [number(part) for part in parts[::2]]
+                relations = [_SPELLINGS.get(part, part) for part in parts[1::2]]
+                found += map(Inequality, sides, relations, sides[1:])
+    return tuple(found)

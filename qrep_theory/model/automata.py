@@ -1,0 +1,139 @@
+"""Algorithms on transition tables, where ``steps[state][period]`` is the next state."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeAlias
+
+from qrep_theory import limits
+
+Steps: TypeAlias = Sequence[Sequence[int]]
+
+
+def reachable(steps: Steps, start: int) -> list[int]:
+    """The states that some history reaches, breadth first."""
+    order, seen = [start], {start}
+    for state in order:
+        if not seen.issuperset(steps[state]):
+            fresh = [t for t in dict.fromkeys(steps[state]) if t not in seen]
+            seen.update(fresh)
+            order += fresh
+    return order
+
+
+def _predecessors(steps: Steps, states: Iterable[int]) -> list[list[int]]:
+    sources: list[list[int]] = [[] for _ in steps]
+    for state in states:
+        for target in set(steps[state]):
+            sources[target].append(state)
+    return sources
+
+
+def equivalent_states(outputs: Sequence[Hashable], steps: Steps, states: list[int]) -> list[int]:
+    """A block for each of the closed set `states`, shared by those that no history tells apart.
+
+    This is Moore's refinement, looking only at states whose successors have just moved. The
+    largest part of a block stays put, so a state moves at most log n times.
+    """
+    block = [0] * len(steps)
+    by_output: dict[Hashable, set[int]] = defaultdict(set)
+    for state in states:
+        by_output[outputs[state]].add(state)
+    members = list(by_output.values())
+    for b, part in enumerate(members):
+        for state in part:
+            block[state] = b
+    dirty: Iterable[int] = states
+    sources = None
+    while True:
+        splits: dict[int, dict[Hashable, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for state in dirty:
+            if len(members[block[state]]) > 1:
+                splits[block[state]][tuple(map(block.__getitem__, steps[state]))].add(state)
+        moved: list[int] = []
+        for b, by_successors in splits.items():
+            parts = sorted(by_successors.values(), key=len)
+            untouched = len(members[b]) - sum(map(len, parts))
+            if len(parts[-1]) > untouched:
+                rest = members[b].difference(*parts)
+                parts[-1:] = [rest] if rest else []
+            for part in parts:
+                members[b] -= part
+                for state in part:
+                    block[state] = len(members)
+                members.append(part)
+                moved += part
+        if not moved:
+            return block
+        sources = sources or _predecessors(steps, states)
+        dirty = {source for state in moved for source in sources[state]}
+
+
+def least_recall(steps: Steps) -> int | None:
+    """The least l for which any l periods lead all states to one, or None if there is none.
+
+    After round l, two states are merged exactly if every history of l periods merges them.
+    """
+    leader = list(range(len(steps)))
+    members = {state: [state] for state in leader}
+    sources = _predecessors(steps, leader)
+    by_successors: dict[Hashable, int] = {}
+    dirty: Iterable[int] = range(len(steps))
+    rounds = 0
+    while len(members) > 1:
+        pairs = [
+            (state, by_successors.setdefault(tuple(map(leader.__getitem__, steps[state])), state))
+            for state in dirty
+        ]
+        moved: list[int] = []
+        for a, b in pairs:
+            small, large = leader[a], leader[b]
+            if small == large:
+                continue
+            if len(members[small]) > len(members[large]):
+                small, large = large, small
+            for state in members[small]:
+                leader[state] = large
+            moved += members[small]
+            members[large] += members.pop(small)
+        if not moved:
+            return None
+        dirty = {source for state in moved for source in sources[state]}
+        rounds += 1
+    return rounds
+
+
+def matcher(
+    windows: Iterable[Sequence[int]], periods: int, recall: int
+) -> tuple[list[tuple[int, ...]], list[int]]:
+    """An automaton that starts in state 0, and the state that it is in just after each window.
+
+    This is Aho and Corasick's construction, so its size is that of the windows listed. One that is
+    shorter than `recall` matches only at the opening of the game.
+    """
+    opening, anywhere = 0, 1
+    children: list[dict[int, int]] = [{}, {}]
+    ends = []
+    for window in windows:
+        node = anywhere if len(window) == recall > 0 else opening
+        for period in window:
+            if period not in children[node]:
+                children[node][period] = len(children)
+                children.append({})
+            node = children[node][period]
+        ends.append(node)
+    if not recall:
+        return [(opening,) * periods], ends
+    limits.within(limits.AUTOMATON_TRANSITIONS, len(children) * periods, "transitions in a table")
+    steps = [(anywhere,) * periods] * len(children)
+    queue = [(anywhere, anywhere), (opening, anywhere)]  # a node and its longest proper suffix
+    for node, suffix in queue:
+        steps[node] = fallback = steps[suffix]
+        if children[node]:
+            row = list(fallback)
+            for period, child in children[node].items():
+                row[period] = child
+                queue.append((child, fallback[period]))
+            steps[node] = tuple(row)
+    return steps, ends

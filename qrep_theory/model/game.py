@@ -1,0 +1,306 @@
+"""The stage game and what its players observe.
+
+Action profiles are numbered with the last player's action changing fastest. An *event* is all that
+happens in a period: an action profile, and signals that have positive probability after it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any, Literal
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError, located, quoted
+from qrep_theory.exact.reading import number
+from qrep_theory.exact.scalars import ONE, Scalar, total
+from qrep_theory.exact.writing import short
+from qrep_theory.model.names import Names, distribution, find_each, keyed, listed
+from qrep_theory.model.seat import Seat
+from qrep_theory.report import Block, Displayed, Grid, Line
+
+
+@dataclass(frozen=True)
+class Public:
+    """Public monitoring: all see one signal, whose `law` has a row for each action profile.
+
+    `payoffs`, if given, has for each player a table from periods to realised payoffs.
+    """
+
+    signals: Sequence[str]
+    law: Mapping[Any, Any]
+    payoffs: Sequence[Mapping[Any, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class Private:
+    """Private monitoring: `signals` for each player, and their joint `law` as for `Public`."""
+
+    signals: Sequence[Sequence[str]]
+    law: Mapping[Any, Any]
+    payoffs: Sequence[Mapping[Any, Any]] | None = None
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Game(Displayed):
+    """A stage game, with perfect monitoring unless `monitoring` says otherwise.
+
+    Parameters
+    ----------
+    actions
+        For each player, the names of their actions.
+    payoffs
+        From each action profile, ``"C D"`` or ``("C", "D")``, to the payoffs in player order; or a
+        function of the actions. It may be left out if `monitoring` gives realised payoffs.
+
+    Attributes
+    ----------
+    payoffs
+        ``payoffs[profile][player]``, as exact scalars.
+    events
+        For each event, the number of its action profile and each player's signal.
+    law
+        For each action profile, the (event, probability) pairs that can follow.
+    realised
+        ``realised[player][period]``, or None.
+
+    Examples
+    --------
+    >>> pennies = Game([["H", "T"]] * 2, lambda a, b: (1, -1) if a == b else (-1, 1))
+    >>> pennies.payoffs[pennies.index((0, 1))]
+    (-1, 1)
+    """
+
+    actions: tuple[Names, ...]
+    payoffs: tuple[tuple[Scalar, ...], ...]
+    monitoring: Literal["perfect", "public", "private"]
+    signals: tuple[Names, ...]
+    events: tuple[tuple[int, tuple[int, ...]], ...]
+    law: tuple[tuple[tuple[int, Scalar], ...], ...]
+    realised: tuple[tuple[Scalar, ...], ...] | None
+
+    def __init__(
+        self,
+        actions: Sequence[Sequence[str]],
+        payoffs: Mapping[Any, Any] | Callable[..., Any] | None = None,
+        monitoring: Public | Private | None = None,
+    ) -> None:
+        fields = vars(self)
+        fields["actions"] = _per_player(actions, "action")
+        limits.within(limits.PLAYERS, self.players, "players")
+        limits.within(limits.EVENTS, prod(self.shape), "action profiles")
+        fields.update(self._read_monitoring(monitoring))
+        fields["realised"] = self._read_realised(monitoring.payoffs if monitoring else None)
+        fields["payoffs"] = self._read_payoffs(payoffs)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        *arrays: Any,
+        actions: Sequence[Sequence[str]] | None = None,
+        monitoring: Public | Private | None = None,
+    ) -> Game:
+        """A game from one array per player, each indexed by all actions in player order.
+
+        Unless named, each player's actions are "1", "2", and so on.
+
+        >>> Game.from_arrays([[4, 1, 2]], [[0, 3, 1]]).shape
+        (1, 3)
+        """
+        import numpy as np
+
+        # NumPy's own arrays keep their type: a float32 is then read as it prints.
+        tables = [a if isinstance(a, np.ndarray) else np.array(a, dtype=object) for a in arrays]
+        shapes = [table.shape for table in tables]
+        if len(set(shapes)) != 1 or len(shapes[0]) != len(tables):
+            raise ModelError(
+                f"give one array per player, all of one shape with an axis per player, not {shapes}"
+            )
+        names = _per_player(actions or [range(1, n + 1) for n in shapes[0]], "action")
+        if tuple(map(len, names)) != shapes[0]:
+            raise ModelError(f"the names of the actions do not fit arrays of shape {shapes[0]}")
+        rows = zip(*(table.flat for table in tables), strict=True)
+        return cls(names, dict(zip(product(*names), rows, strict=True)), monitoring)
+
+    @property
+    def players(self) -> int:
+        return len(self.actions)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.actions))
+
+    @cached_property
+    def profiles(self) -> tuple[tuple[int, ...], ...]:
+        """Each action profile, as the position of each player's action."""
+        return tuple(product(*map(range, self.shape)))
+
+    def index(self, profile: Sequence[int]) -> int:
+        """The number of an action profile."""
+        index = 0
+        for size, action in zip(self.shape, profile, strict=True):
+            index = index * size + action
+        return index
+
+    def label(self, index: int) -> str:
+        """An action profile as files write it."""
+        return " ".join(a[k] for a, k in zip(self.actions, self.profiles[index], strict=True))
+
+    def signal_label(self, event: int) -> str:
+        """The signals of an event as files write them; empty under perfect monitoring."""
+        names = [z[k] for z, k in zip(self.signals, self.events[event][1], strict=True)]
+        return names[0] if self.monitoring == "public" else " ".join(names)
+
+    def history_text(self, events: Sequence[int]) -> str:
+        """All that happened: each period's actions in player order, then any signals."""
+        periods = (f"{self.label(self.events[e][0])} {self.signal_label(e)}" for e in events)
+        return ", ".join(period.strip() for period in periods)
+
+    @cached_property
+    def seats(self) -> tuple[Seat, ...]:
+        return tuple(map(self._seat, range(self.players)))
+
+    def _seat(self, i: int) -> Seat:
+        if self.monitoring == "perfect":  # then the periods are numbered as the profiles are
+            slots = (self.actions[i], *self.actions[:i], *self.actions[i + 1 :])
+            periods = tuple((a[i], *a[:i], *a[i + 1 :]) for a in self.profiles)
+            return Seat(i, slots, periods, tuple(range(len(periods))))
+        views = [(self.profiles[a][i], signals[i]) for a, signals in self.events]
+        numbers = {view: k for k, view in enumerate(sorted(set(views)))}
+        seen = tuple(numbers[view] for view in views)
+        return Seat(i, (self.actions[i], self.signals[i]), tuple(numbers), seen)
+
+    def described(
+        self, write: Callable[[Scalar], Any] = lambda x: x
+    ) -> tuple[list[list[str]], dict[str, list[Any]], Public | Private | None]:
+        """The arguments that build this game again, each number as `write` gives it."""
+        actions = [list(names) for names in self.actions]
+        payoffs = {self.label(a): [*map(write, row)] for a, row in enumerate(self.payoffs)}
+        if self.monitoring == "perfect":
+            return actions, payoffs, None
+        law = {
+            self.label(a): {self.signal_label(event): write(p) for event, p in row}
+            for a, row in enumerate(self.law)
+        }
+        realised = self.realised and [
+            {seat.text([period]): write(u) for period, u in enumerate(row)}
+            for seat, row in zip(self.seats, self.realised, strict=True)
+        ]
+        if self.monitoring == "public":
+            return actions, payoffs, Public(list(self.signals[0]), law, realised or None)
+        return actions, payoffs, Private([*map(list, self.signals)], law, realised or None)
+
+    def _rows(self, table: object, what: str, read: Callable[[Any], Any]) -> list[Any]:
+        """A table with a row for each action profile, read in their order."""
+        rows, found = keyed(table, what, lambda a: find_each(a, self.actions, "action")), []
+        for index, profile in enumerate(self.profiles):
+            with located(f"{what} {quoted(self.label(index))}"):
+                if profile not in rows:
+                    raise ModelError("this action profile is missing")
+                found.append(read(rows[profile]))
+        return found
+
+    def _read_monitoring(self, monitoring: Public | Private | None) -> dict[str, Any]:
+        signals: tuple[Names, ...]
+        if monitoring is None:
+            kind, signals, rows = "perfect", (), [(((), ONE),)] * len(self.profiles)
+        elif isinstance(monitoring, Public | Private):
+            if isinstance(monitoring, Public):
+                kind, signals = "public", (Names.of(monitoring.signals, "signal"),) * self.players
+            else:
+                kind, signals = "private", _per_player(monitoring.signals, "signal")
+            if len(signals) != self.players:
+                raise ModelError(f"private signals must be listed for {self.players} players")
+
+            def find(text: object) -> tuple[int, ...]:
+                if kind == "public":
+                    return (signals[0].find(text, "signal"),) * self.players
+                return find_each(text, signals, "signal")
+
+            rows = self._rows(monitoring.law, "law", lambda row: distribution(row, "signal", find))
+        else:
+            raise ModelError(f"monitoring must be Public or Private, not {quoted(monitoring)}")
+        events: list[tuple[int, tuple[int, ...]]] = []
+        law = []
+        for a, row in enumerate(rows):
+            law.append(tuple((len(events) + k, p) for k, (_, p) in enumerate(row)))
+            events += [(a, z) for z, _ in row]
+        limits.within(limits.EVENTS, len(events), "pairs of an action profile and signals")
+        return {"monitoring": kind, "signals": signals, "events": tuple(events), "law": tuple(law)}
+
+    def _read_realised(self, tables: object) -> tuple[tuple[Scalar, ...], ...] | None:
+        if tables is None:
+            return None
+        tables = listed(tables, "realised payoffs")
+        if len(tables) != self.players:
+            raise ModelError(f"realised payoffs need a table for each of {self.players} players")
+        realised = []
+        for seat, table in zip(self.seats, tables, strict=True):
+            with located(f"realised payoffs of player {seat.player + 1}"):
+                found = seat.by_period(table)
+                if missing := set(range(len(seat.periods))) - found.keys():
+                    raise ModelError(f"the period {quoted(seat.text([min(missing)]))} is missing")
+                realised.append(tuple(number(found[k]) for k in range(len(seat.periods))))
+        return tuple(realised)
+
+    def _read_payoffs(self, payoffs: object) -> tuple[tuple[Scalar, ...], ...]:
+        def read(row: object) -> tuple[Scalar, ...]:
+            found = tuple(map(number, listed(row, "the payoffs")))
+            if len(found) != self.players:
+                raise ModelError(f"expected {self.players} payoffs, found {len(found)}")
+            return found
+
+        if callable(payoffs):
+            payoffs = {names: payoffs(*names) for names in product(*self.actions)}
+        if self.realised is None:
+            if payoffs is None:
+                raise ModelError("the game needs payoffs")
+            return tuple(self._rows(payoffs, "payoffs", read))
+        means = tuple(
+            tuple(
+                total(p * realised[seat.seen[event]] for event, p in row)
+                for seat, realised in zip(self.seats, self.realised, strict=True)
+            )
+            for row in self.law
+        )
+        for index, row in enumerate(() if payoffs is None else self._rows(payoffs, "payoffs", read)):
+            if row != means[index]:
+                raise ModelError(
+                    f"payoffs {quoted(self.label(index))}: the realised payoffs average "
+                    f"{', '.join(map(short, means[index]))}, not {', '.join(map(short, row))}"
+                )
+        return means
+
+    def report(self) -> list[Block]:
+        size = " x ".join(map(str, self.shape))
+        blocks: list[Block] = [Line(f"A {size} game under {self.monitoring} monitoring")]
+        if self.players == 2 and self.shape[1] <= 8:
+            rows = [
+                [name, *(self.payoffs[self.index((a, b))] for b in range(self.shape[1]))]
+                for a, name in enumerate(self.actions[0])
+            ]
+            blocks.append(Grid(["", *self.actions[1]], rows))
+        else:
+            rows = [[self.label(a), row] for a, row in enumerate(self.payoffs)]
+            blocks.append(Grid(["actions", "payoffs"], rows))
+        if self.signals:
+            rows = [
+                [self.label(a), self.signal_label(event), p]
+                for a, row in enumerate(self.law)
+                for event, p in row
+            ]
+            blocks.append(Grid(["actions", "signal", "probability"], rows))
+        return blocks
+
+
+def _per_player(lists: object, kind: str) -> tuple[Names, ...]:
+    names = []
+    for i, entry in enumerate(listed(lists, f"the {kind}s")):
+        with located(f"player {i + 1}"):
+            names.append(Names.of(entry, kind))
+    if not names:
+        raise ModelError("there must be at least one player")
+    return tuple(names)

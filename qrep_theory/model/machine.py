@@ -1,0 +1,223 @@
+"""The one form that every strategy takes: minimal automata, one of which is drawn before play."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.scalars import ONE, Scalar
+from qrep_theory.model import automata
+from qrep_theory.model.seat import Lottery, Seat, Window
+from qrep_theory.report import Block, Displayed, Grid, Line
+
+State = TypeVar("State", bound=Hashable)
+
+
+def surely(action: int) -> Lottery:
+    """The lottery that is one action."""
+    return ((action, ONE),)
+
+
+class Listing(NamedTuple):
+    """A table as it was given, kept so that it is saved as one."""
+
+    plays: Mapping[Window, Lottery]
+    otherwise: Lottery | None
+
+
+@dataclass(frozen=True, repr=False)
+class Machine:
+    """A minimal automaton, numbered breadth first from its start, state 0.
+
+    Build one with `minimal`, `of_table` or `explored`.
+    """
+
+    plays: tuple[Lottery, ...]
+    steps: tuple[tuple[int, ...], ...]
+    stated_recall: int | None = None
+    names: tuple[str, ...] | None = field(default=None, compare=False)
+    listing: Listing | None = field(default=None, compare=False)
+
+    @classmethod
+    def minimal(
+        cls,
+        plays: Sequence[Lottery],
+        steps: automata.Steps,
+        start: int = 0,
+        names: Sequence[str] | None = None,
+    ) -> Machine:
+        """The least automaton that plays as the given one does after every history."""
+        states = automata.reachable(steps, start)
+        block = automata.equivalent_states(interned(plays), steps, states)
+        first: dict[int, int] = {}
+        for state in states:
+            first.setdefault(block[state], state)
+        numbers = {b: k for k, b in enumerate(first)}
+        number = [numbers.get(b, 0) for b in block]
+        return cls(
+            tuple(plays[state] for state in first.values()),
+            tuple(tuple(map(number.__getitem__, steps[state])) for state in first.values()),
+            names=tuple(names[state] for state in first.values()) if names else None,
+        )
+
+    @classmethod
+    def of_table(
+        cls,
+        seat: Seat,
+        recall: int,
+        plays: Mapping[Window, Lottery],
+        otherwise: Lottery | None = None,
+    ) -> Machine:
+        """The automaton of a table. Without `otherwise`, every history must be listed."""
+        if otherwise is None:
+            for window in seat.windows(recall):
+                if window not in plays:
+                    raise ModelError(
+                        f'the history "{seat.text(window)}" is missing: list it, or give "otherwise"'
+                    )
+        steps, ends = automata.matcher(plays, len(seat.periods), recall)
+        outputs = [otherwise or surely(0)] * len(steps)
+        for state, play in zip(ends, plays.values(), strict=True):
+            outputs[state] = play
+        listing = Listing(dict(plays), otherwise)
+        return replace(cls.minimal(outputs, steps), stated_recall=recall, listing=listing)
+
+    @classmethod
+    def explored(
+        cls,
+        start: State,
+        play: Callable[[State], Lottery],
+        successors: Callable[[State], Sequence[State]],
+    ) -> Machine:
+        """The automaton over any hashable states, given each one's successor in each period."""
+        states, numbers, steps = [start], {start: 0}, []
+        for state in states:
+            targets = successors(state)
+            for target in targets:
+                if target not in numbers:
+                    numbers[target] = len(states)
+                    states.append(target)
+            steps.append([numbers[target] for target in targets])
+            limits.within(limits.STATES, len(states), "states in an automaton")
+            limits.within(limits.AUTOMATON_TRANSITIONS, len(steps) * len(targets), "transitions")
+        return cls.minimal([play(state) for state in states], steps)
+
+    @cached_property
+    def least_recall(self) -> int | None:
+        """Over all histories, the player's own deviations included; None if it is unbounded."""
+        return automata.least_recall(self.steps)
+
+    @property
+    def recall(self) -> int | None:
+        return self.least_recall if self.stated_recall is None else self.stated_recall
+
+    def has_recall(self, recall: int | None) -> bool:
+        """Whether a player of this recall can follow the automaton."""
+        return recall is None or (self.least_recall is not None and self.least_recall <= recall)
+
+    def stating(self, recall: int | None) -> Machine:
+        """The same automaton, for a player whose recall is `recall`."""
+        if not self.has_recall(recall):
+            least = self.least_recall
+            needs = "has no finite recall" if least is None else f"needs recall {least}"
+            raise ModelError(f"the recall is stated as {recall}, but the automaton {needs}")
+        return replace(self, stated_recall=recall, listing=None)
+
+    @cached_property
+    def is_pure(self) -> bool:
+        return all(len(play) == 1 for play in self.plays)
+
+    def after(self, history: Sequence[int]) -> int:
+        """The state after some periods from the opening."""
+        state = 0
+        for period in history:
+            state = self.steps[state][period]
+        return state
+
+    def state_names(self) -> tuple[str, ...]:
+        return self.names or tuple(f"s{state}" for state in range(len(self.plays)))
+
+    def __repr__(self) -> str:
+        return f"<Machine of {len(self.plays)} states>"
+
+
+def interned(plays: Sequence[Lottery]) -> list[int]:
+    """A number for each lottery, the same for equal ones. Hashing a rational is slow."""
+    numbers: dict[str, int] = {}
+    distinct = {id(play): play for play in plays}
+    by_identity = {k: numbers.setdefault(repr(play), len(numbers)) for k, play in distinct.items()}
+    return [by_identity[id(play)] for play in plays]
+
+
+@dataclass(frozen=True, repr=False)
+class Strategy(Displayed):
+    """A strategy in its seat: `machines`, of which one is drawn by `weights` before play."""
+
+    seat: Seat
+    machines: tuple[Machine, ...]
+    weights: tuple[Scalar, ...] = (ONE,)
+
+    @cached_property
+    def support(self) -> tuple[tuple[Scalar, Machine], ...]:
+        """The (weight, machine) pairs that can be drawn."""
+        return tuple((w, m) for w, m in zip(self.weights, self.machines, strict=True) if w)
+
+    @property
+    def is_mixed(self) -> bool:
+        return len(self.support) > 1
+
+    @property
+    def has_lottery(self) -> bool:
+        return not all(machine.is_pure for machine in self.machines)
+
+    @property
+    def recall(self) -> int | None:
+        """The largest recall of an entry; None if it is unbounded."""
+        return _largest([machine.recall for machine in self.machines])
+
+    @property
+    def least_recall(self) -> int | None:
+        return _largest([machine.least_recall for machine in self.machines])
+
+    @property
+    def states(self) -> int:
+        """The number of states, after minimising each entry."""
+        return sum(len(machine.plays) for machine in self.machines)
+
+    def play_cell(self, play: Lottery) -> object:
+        """A lottery as reports show it."""
+        actions = self.seat.actions
+        return actions[play[0][0]] if len(play) == 1 else {actions[a]: p for a, p in play}
+
+    def report(self) -> list[Block]:
+        recall = "unbounded" if self.recall is None else self.recall
+        states = f"{self.states:,} state{'s' * (self.states > 1)}"
+        blocks: list[Block] = [Line(f"Player {self.seat.player + 1}: recall {recall}, {states}")]
+        for weight, machine in zip(self.weights, self.machines, strict=True):
+            if len(self.machines) > 1:
+                blocks.append(Line("With probability ", weight, ":"))
+            blocks.append(self._grid(machine))
+        return blocks
+
+    def _grid(self, machine: Machine) -> Grid:
+        if machine.listing:
+            plays, otherwise = machine.listing
+            rows = [[self.seat.text(w) or "(start)", self.play_cell(p)] for w, p in plays.items()]
+            if otherwise:
+                rows.append(["(otherwise)", self.play_cell(otherwise)])
+            return Grid(["after", "play"], rows)
+        names, rows = machine.state_names(), []
+        for name, play, row in zip(names, machine.plays, machine.steps, strict=True):
+            usual = max(set(row), key=row.count)
+            moves = [f"{self.seat.text([k])} -> {names[t]}" for k, t in enumerate(row) if t != usual]
+            rest = f"{'else ' * bool(moves)}{names[usual]}"
+            rows.append([name, self.play_cell(play), "; ".join([*moves, rest])])
+        return Grid(["state", "play", "next"], rows)
+
+
+def _largest(recalls: list[int | None]) -> int | None:
+    return None if None in recalls else max(recall or 0 for recall in recalls)

@@ -1,0 +1,153 @@
+"""What one player does and sees: actions, periods and histories."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import Any, TypeAlias
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError, located, quoted
+from qrep_theory.exact.scalars import Scalar
+from qrep_theory.model.names import WILDCARD, Names, distribution, listed, mapping, words
+
+Lottery: TypeAlias = tuple[tuple[int, Scalar], ...]  # sorted (action, probability), none zero
+Window: TypeAlias = tuple[int, ...]  # periods, oldest first
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A player's view of the game. Only periods that can happen are numbered.
+
+    Attributes
+    ----------
+    slots
+        The names that make up a period: the player's actions, then each part of their signal.
+    periods
+        For each period, its position in each slot.
+    seen
+        For each event of the game, the period in which the player sees it.
+    """
+
+    player: int
+    slots: tuple[Names, ...]
+    periods: tuple[tuple[int, ...], ...]
+    seen: tuple[int, ...]
+    _matches: dict[object, list[int]] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def actions(self) -> Names:
+        return self.slots[0]
+
+    @cached_property
+    def named_periods(self) -> tuple[tuple[str, ...], ...]:
+        """Each period as names, such as ``("C", "D")``."""
+        return tuple(
+            tuple(slot[k] for slot, k in zip(self.slots, period, strict=True))
+            for period in self.periods
+        )
+
+    @cached_property
+    def _numbers(self) -> dict[tuple[int, ...], int]:
+        return {period: k for k, period in enumerate(self.periods)}
+
+    def lottery(self, play: object) -> Lottery:
+        """Read an action, or a table from actions to probabilities."""
+        return distribution(play, "action", lambda name: self.actions.find(name, "action"))
+
+    def matching(self, pattern: object) -> list[int]:
+        """The possible periods that ``"C D"`` or ``"C *"`` stands for."""
+        if pattern not in self._matches:
+            names = words(pattern)
+            if names == [WILDCARD]:
+                names *= len(self.slots)
+            if len(names) != len(self.slots):
+                raise ModelError(
+                    f"the period {quoted(pattern)} should have {len(self.slots)} names, the "
+                    f"player's own action first, like {quoted(self.text((0,)))}"
+                )
+            choices = [
+                range(len(slot)) if name == WILDCARD else [slot.find(name, "action or signal")]
+                for slot, name in zip(self.slots, names, strict=True)
+            ]
+            possible = (self._numbers.get(period) for period in product(*choices))
+            self._matches[pattern] = [k for k in possible if k is not None]
+        return self._matches[pattern]
+
+    def patterns(self, history: object) -> list[list[int]]:
+        """For each period of ``"C C, D *"``, the periods it stands for."""
+        if isinstance(history, str):
+            return [self.matching(part) for part in history.split(",")] if history.strip() else []
+        return [self.matching(part) for part in listed(history, "a history")]
+
+    def by_window(self, table: object, recall: int) -> dict[Window, Any]:
+        """A table keyed by histories, with its wildcards spelt out.
+
+        Where patterns overlap, the one with fewer wildcards wins; a draw is an error.
+        """
+        found: dict[Window, tuple[int, object, Any]] = {}
+        draws: dict[Window, object] = {}
+        matched = 0
+        for history, value in mapping(table, "the histories").items():
+            with located(f"history {quoted(history)}"):
+                patterns = self.patterns(history)
+                if len(patterns) > recall:
+                    raise ModelError(f"it has {len(patterns)} periods, but the recall is {recall}")
+                if vague := self._wildcards(history):
+                    matched += prod(map(len, patterns))
+                    limits.within(limits.HISTORIES, matched, "histories matched by wildcards")
+            for window in product(*patterns):
+                if window not in found or vague < found[window][0]:
+                    found[window] = vague, history, value
+                    draws.pop(window, None)
+                elif vague == found[window][0] and (not vague or value != found[window][2]):
+                    draws[window] = history
+        for window, history in draws.items():
+            raise ModelError(
+                f"{quoted(found[window][1])} and {quoted(history)} both stand for the history "
+                f"{quoted(self.text(window))}"
+            )
+        return {window: value for window, (_, _, value) in found.items()}
+
+    def by_period(self, table: object) -> dict[int, Any]:
+        """A table keyed by single periods, read as `by_window` does."""
+        found = self.by_window(table, 1)
+        if () in found:
+            raise ModelError('"" is not a period')
+        return {period: value for (period,), value in found.items()}
+
+    def _wildcards(self, history: Any) -> int:
+        if isinstance(history, str) and WILDCARD not in history:
+            return 0
+        periods = map(words, history.split(",") if isinstance(history, str) else history)
+        return sum(len(self.slots) if p == [WILDCARD] else p.count(WILDCARD) for p in periods)
+
+    def window(self, history: object) -> Window:
+        """Read one history that can happen."""
+        with located(f"player {self.player + 1}, history {quoted(history)}"):
+            patterns = self.patterns(history)
+            if any(len(periods) != 1 for periods in patterns):
+                raise ModelError("it cannot happen, or holds a wildcard")
+        return tuple(period for (period,) in patterns)
+
+    def text(self, window: Sequence[int]) -> str:
+        """A history as files and reports write it."""
+        return ", ".join(" ".join(self.named_periods[period]) for period in window)
+
+    def windows(self, recall: int) -> Iterator[Window]:
+        """Every history of a player with this recall, shortest first."""
+        for length in range(recall + 1):
+            yield from product(range(len(self.periods)), repeat=length)
+
+    def count(self, recall: int) -> int:
+        """How many histories a player with this recall has."""
+        n = len(self.periods)
+        return recall + 1 if n == 1 else (n ** (recall + 1) - 1) // (n - 1)
+
+
+def shifted(window: Window, period: int, recall: int) -> Window:
+    """What a player remembers after one more period."""
+    return (*window, period)[-recall:] if recall else ()

@@ -1,0 +1,1 @@
+"""How a profile plays: its recall-state graph, its values, and the class S(pi)."""

@@ -1,0 +1,212 @@
+"""The recall-state graph: one structure for a profile's play and for a deviator's choices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from math import prod
+from operator import getitem
+from typing import Any, NamedTuple, TypeAlias
+
+from qrep_theory import limits
+from qrep_theory.exact.scalars import ONE, Scalar, total
+from qrep_theory.model.machine import Strategy, interned, surely
+from qrep_theory.model.profile import Profile
+from qrep_theory.model.seat import Lottery
+
+JointState: TypeAlias = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One period under given plays: the expected payoffs, and the events that can happen."""
+
+    payoffs: tuple[Scalar, ...]
+    probabilities: tuple[Scalar, ...]
+    events: tuple[int, ...]
+
+
+Move: TypeAlias = tuple[Outcome, list[Any]]  # and the state that follows each of its events
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A Markov decision process, or a Markov chain if each state has one move.
+
+    States are numbered breadth first, and `states` says what each stands for. ``moves[s][k]`` is
+    the outcome of choice k at s, with the number of the state that follows each event.
+    """
+
+    discount: Scalar
+    states: list[Any]
+    start: list[tuple[int, Scalar]]
+    moves: list[list[Move]]
+
+    @cached_property
+    def number(self) -> dict[Any, int]:
+        return {state: s for s, state in enumerate(self.states)}
+
+    @cached_property
+    def is_deterministic(self) -> bool:
+        return all(len(targets) == 1 for moves in self.moves for _, targets in moves)
+
+    def following(self, choices: Callable[[int], Iterable[int]]) -> Graph:
+        """The part that play reaches with only these choices; its `states` are numbers here."""
+        return explore(self.discount, self.start, lambda s: [self.moves[s][k] for k in choices(s)])
+
+    def paths(self) -> Callable[[int], list[int]]:
+        """A function giving the events of a shortest history from the start to a state."""
+        came: dict[int, tuple[int, int] | None] = {s: None for s, _ in self.start}
+        for s, moves in enumerate(self.moves):
+            for outcome, targets in moves:
+                for event, t in zip(outcome.events, targets, strict=True):
+                    came.setdefault(t, (s, event))
+        return lambda s: retraced(came, s)
+
+
+def retraced(came: dict[Any, Any], state: Hashable) -> list[int]:
+    """The events that led to `state`, where `came` gives each state's (source, event) or None."""
+    events = []
+    while came[state] is not None:
+        state, event = came[state]
+        events.append(event)
+    return events[::-1]
+
+
+def explore(
+    discount: Scalar,
+    start: Sequence[tuple[Any, Scalar]],
+    expand: Callable[[Any], Sequence[Move]],
+    also: Iterable[Hashable] = (),
+) -> Graph:
+    """The graph that `expand` spans from the `start` states, and from those in `also`."""
+    states = list(dict.fromkeys([*(state for state, _ in start), *also]))
+    number = {state: s for s, state in enumerate(states)}
+    moves, transitions = [], 0
+    for state in states:
+        row = []
+        for outcome, targets in expand(state):
+            numbers = []
+            for target in targets:
+                t = number.get(target)
+                if t is None:
+                    t = number[target] = len(states)
+                    states.append(target)
+                numbers.append(t)
+            row.append((outcome, numbers))
+            transitions += len(numbers)
+        moves.append(row)
+        if len(states) > limits.STATES or transitions > limits.TRANSITIONS:
+            limits.within(limits.STATES, len(states), "states in the recall-state graph")
+            limits.within(limits.TRANSITIONS, transitions, "transitions in the recall-state graph")
+    return Graph(discount, states, [(number[state], p) for state, p in start], moves)
+
+
+class Mover(NamedTuple):
+    """A strategy as one automaton over events, its entries numbered one after another."""
+
+    start: list[tuple[int, Scalar]]
+    plays: Sequence[Lottery]
+    play_numbers: Sequence[int]
+    steps: Sequence[Sequence[int]]
+
+    @classmethod
+    def of(cls, strategy: Strategy) -> Mover:
+        seen = strategy.seat.seen
+        sees_all = seen == tuple(range(len(seen)))
+        start, plays, steps = [], list[Lottery](), list[Sequence[int]]()
+        limits.within(limits.AUTOMATON_TRANSITIONS, strategy.states * len(seen), "transitions")
+        for weight, machine in strategy.support:
+            offset = len(plays)
+            start.append((offset, weight))
+            plays += machine.plays
+            if sees_all and not offset:
+                steps += machine.steps
+            else:
+                steps += [[offset + row[period] for period in seen] for row in machine.steps]
+        return cls(start, plays, interned(plays), steps)
+
+
+class Joint:
+    """The players' automata, run together. A joint state holds one state of each."""
+
+    def __init__(self, profile: Profile, without: int | None = None) -> None:
+        """Leave out the automaton of player `without`, whose state is then always 0."""
+        self.profile = profile.played()
+        idle = Mover([(0, ONE)], [surely(0)], [0], [[0] * len(profile.game.events)])
+        self.movers = [
+            idle if i == without else Mover.of(strategy)
+            for i, strategy in enumerate(profile.strategies)
+        ]
+        limits.within(limits.STATES, prod(len(m.start) for m in self.movers), "draws of the mixes")
+        self.start: list[tuple[JointState, Scalar]] = [
+            (tuple(state for state, _ in draws), prod((w for _, w in draws), start=ONE))
+            for draws in product(*(mover.start for mover in self.movers))
+        ]
+        self._steps = [mover.steps for mover in self.movers]
+        self._play_numbers = [mover.play_numbers for mover in self.movers]
+        self._outcomes: dict[Hashable, list[Outcome]] = {}
+
+    def plays(self, state: JointState) -> list[Lottery]:
+        return [mover.plays[s] for mover, s in zip(self.movers, state, strict=True)]
+
+    def outcome(self, plays: Sequence[Lottery]) -> Outcome:
+        """What happens in a period in which the players intend these plays."""
+        game = self.profile.game
+        chances = [(0, ONE)]
+        for i, size in enumerate(game.shape):
+            play = self.profile.executed(i, plays[i])
+            chances = [(a * size + b, p * q) for a, p in chances for b, q in play]
+        payoffs = game.payoffs[chances[0][0]]
+        if len(chances) > 1:
+            payoffs = tuple(
+                total([p * game.payoffs[a][i] for a, p in chances]) for i in range(game.players)
+            )
+        if game.signals:
+            chances = [(event, p * q) for a, p in chances for event, q in game.law[a]]
+        events, probabilities = zip(*chances, strict=True)
+        return Outcome(payoffs, probabilities, events)
+
+    def moves(self, state: JointState, player: int | None = None) -> list[Move]:
+        """The one move that the profile makes at `state`, or one for each action of `player`."""
+        key = [*map(getitem, self._play_numbers, state), player]
+        if player is not None:
+            key[player] = None
+        outcomes = self._outcomes.get(tuple(key))
+        if outcomes is None:
+            plays = self.plays(state)
+            options = [plays]
+            if player is not None:
+                actions = range(self.profile.game.shape[player])
+                options = [[*plays[:player], surely(a), *plays[player + 1 :]] for a in actions]
+            outcomes = self._outcomes[tuple(key)] = [self.outcome(plays) for plays in options]
+        rows = list(map(getitem, self._steps, state))
+        return [(o, [tuple([row[e] for row in rows]) for e in o.events]) for o in outcomes]
+
+    def successors(self, state: JointState) -> Iterator[JointState]:
+        """The state that follows each event of the game, whoever deviated."""
+        return zip(*map(getitem, self._steps, state), strict=True)
+
+    def everywhere(self) -> dict[JointState, tuple[JointState, int] | None]:
+        """Each state that some history reaches, nearest first, with its way in for `retraced`."""
+        came: dict[JointState, Any] = {state: None for state, _ in self.start}
+        order = list(came)
+        for state in order:
+            targets = list(self.successors(state))
+            if not came.keys() >= set(targets):
+                for event, target in enumerate(targets):
+                    if target not in came:
+                        came[target] = state, event
+                        order.append(target)
+                limits.within(limits.STATES, len(order), "states in the recall-state graph")
+        return came
+
+    def chain(self, also: Iterable[JointState] = ()) -> Graph:
+        """The Markov chain of play on the path, and from the states in `also`."""
+        return explore(self.profile.discount, self.start, self.moves, also)
+
+    def choices(self, player: int) -> Graph:
+        """The decision process of a player who may take any action, and who sees the state."""
+        return explore(self.profile.discount, self.start, lambda state: self.moves(state, player))

@@ -1,0 +1,176 @@
+"""How objects show themselves: one `report` of lines and grids serves terminals and notebooks.
+
+A cell is text, which stays text; an exact number or formula; a float; a verdict (True, False or
+None); or a tuple, list or dict of cells.
+"""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, TypeAlias
+
+import sympy
+from flint import fmpq, fmpz
+
+from qrep_theory.exact.scalars import Ratio
+from qrep_theory.exact.writing import exact_text, short, to_sympy
+
+_ROWS = 40  # of a grid; the rest are counted
+_FORMULA = 1500  # characters of a typeset formula
+_VERDICTS = {True: "yes", False: "no", None: "undecided"}
+
+
+class Line:
+    """Cells that run on as one sentence."""
+
+    def __init__(self, *cells: object) -> None:
+        self.cells = cells
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of cells."""
+
+    header: Sequence[object]
+    rows: Sequence[Sequence[object]]
+
+    def shown(self) -> list[Sequence[object]]:
+        rest = len(self.rows) - _ROWS
+        if rest <= 1:
+            return list(self.rows)
+        return [*self.rows[:_ROWS], [f"... {rest:,} more", *[""] * (len(self.header) - 1)]]
+
+
+Block: TypeAlias = Line | Grid
+
+
+def _pieces(cell: object) -> Iterator[str | sympy.Basic]:
+    if isinstance(cell, str | sympy.Basic):
+        yield cell
+    elif cell is None or isinstance(cell, bool):
+        yield _VERDICTS[cell]
+    elif isinstance(cell, int) and cell.bit_length() < 64:
+        yield f"{cell:,}"
+    elif isinstance(cell, int | fmpq | fmpz | Ratio):
+        yield to_sympy(cell)
+    elif isinstance(cell, float):
+        yield f"{cell:.6g}"
+    elif isinstance(cell, Line):
+        for part in cell.cells:
+            yield from _pieces(part)
+    elif isinstance(cell, Mapping):
+        yield from _pieces([Line(key, ": ", part) for key, part in cell.items()])
+    elif isinstance(cell, tuple | list):
+        for k, part in enumerate(cell):
+            yield from _pieces(Line(", " * bool(k), part))
+    else:
+        yield str(cell)
+
+
+def _text(cell: object) -> str:
+    return "".join(piece if isinstance(piece, str) else short(piece) for piece in _pieces(cell))
+
+
+def as_text(blocks: Sequence[Block]) -> str:
+    lines: list[str] = []
+    for block in blocks:
+        if isinstance(block, Line):
+            lines.append(_text(block))
+            continue
+        rows = [[_text(cell) for cell in row] for row in (block.header, *block.shown())]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines += ["  " + "  ".join(map(str.ljust, row, widths)) for row in rows] + [""]
+    return "\n".join(line.rstrip() for line in lines).rstrip()
+
+
+def latex(formula: sympy.Basic) -> str:
+    """A formula in LaTeX. A name that is more than letters and one subscript is set as text."""
+    names = {}
+    for x in formula.free_symbols:
+        parts = str(x).split("_")
+        if len(parts) > 2 or not all(part.isalnum() for part in parts):
+            names[x] = r"\mathrm{" + r"\_".join(parts) + "}"
+    return sympy.latex(formula, symbol_names=names)
+
+
+def _html(cell: object) -> str:
+    def escaped(text: str) -> str:  # each in its own element, so that MathJax finds no formula
+        text = html.escape(text)
+        return text.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+
+    def typeset(formula: sympy.Basic) -> str:
+        text = short(formula)
+        if formula.is_Rational or "~" in text or len(text) > _FORMULA:
+            return escaped(text)
+        return f"${html.escape(latex(formula))}$"
+
+    return "".join(escaped(p) if isinstance(p, str) else typeset(p) for p in _pieces(cell))
+
+
+def as_html(blocks: Sequence[Block]) -> str:
+    def row(cells: Sequence[object], tag: str) -> str:
+        inner = "".join(f'<{tag} style="text-align:left">{_html(c)}</{tag}>' for c in cells)
+        return f"<tr>{inner}</tr>"
+
+    return "\n".join(
+        f"<p>{_html(block)}</p>"
+        if isinstance(block, Line)
+        else f"<table>{row(block.header, 'th')}{''.join(row(r, 'td') for r in block.shown())}</table>"
+        for block in blocks
+    )
+
+
+class Displayed:
+    """An object that shows its `report`. Dataclasses that derive from it say ``repr=False``."""
+
+    def report(self) -> list[Block]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(self.report())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.report())
+
+
+def unlisted(**options: Any) -> Any:
+    """A dataclass field that JSON output leaves out."""
+    return field(metadata={"json": False}, **options)
+
+
+class Result(Displayed):
+    """An answer: a frozen dataclass whose fields are the keys of its JSON."""
+
+    def json_items(self) -> dict[str, Any]:
+        """The keys and values of the JSON object, before numbers become text."""
+        return _listed_fields(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``--json`` prints: exact numbers as text, with their symbols under "symbols"."""
+        symbols: set[str] = set()
+        return {**_plain(self.json_items(), symbols), "symbols": sorted(symbols)}
+
+
+def _listed_fields(value: Any) -> dict[str, Any]:
+    return {f.name: getattr(value, f.name) for f in fields(value) if f.metadata.get("json", True)}
+
+
+def _plain(value: Any, symbols: set[str]) -> Any:
+    if isinstance(value, fmpq | fmpz | Ratio):
+        value = to_sympy(value)
+    if isinstance(value, sympy.Basic):
+        symbols.update(map(str, value.free_symbols))
+        return exact_text(value)
+    if isinstance(value, Result):
+        value = value.json_items()
+    elif is_dataclass(value):
+        value = _listed_fields(value)
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(part, symbols) for key, part in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(part, symbols) for part in value]
+    return value

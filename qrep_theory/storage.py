@@ -1,0 +1,100 @@
+"""Reading and writing files. A file is replaced whole or not at all."""
+
+from __future__ import annotations
+
+import json
+import os
+import tomllib
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError, QrepError, located, quoted
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def about_file(path: FilePath) -> Iterator[None]:
+    """Name the file in any error, and turn the system's errors into the toolkit's."""
+    with located(os.fspath(path)):
+        try:
+            yield
+        except OSError as error:
+            raise QrepError(error.strerror or str(error)) from None
+        except UnicodeError:
+            raise ModelError("the text is not UTF-8: save the file with that encoding") from None
+
+
+def read_text(path: FilePath) -> str:
+    limits.within(limits.FILE_BYTES, Path(path).stat().st_size, "bytes in a file")
+    return Path(path).read_text(encoding="utf-8-sig")
+
+
+def read_data(path: FilePath) -> Any:
+    """The data of a TOML or JSON file, with decimals as they were typed."""
+    kind, text = data_format(path), read_text(path)
+    try:
+        if kind == "toml":
+            return tomllib.loads(text, parse_float=Decimal)
+        return json.loads(text, parse_float=Decimal, object_pairs_hook=_without_repeats)
+    except (tomllib.TOMLDecodeError, json.JSONDecodeError) as error:
+        raise ModelError(f"not valid {kind.upper()}: {error}") from None
+    except RecursionError:
+        raise ModelError("the nesting is too deep") from None
+    except QrepError:
+        raise
+    except (ValueError, ArithmeticError):
+        raise ModelError("a number is too long to stand bare: put it in quotes") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ModelError(f"the key {quoted(key)} appears twice in one object")
+        table[key] = value
+    return table
+
+
+def data_format(path: FilePath) -> str:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in ("toml", "json"):
+        raise ModelError("the name of a model file must end in .toml or .json")
+    return kind
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """A scratch path, with the same extension, that takes the place of `path` once written."""
+    with about_file(path):
+        target = Path(path).resolve()
+        if target.exists() and not target.is_file():
+            raise QrepError("it exists and is not a regular file")
+        scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+        try:
+            yield scratch
+            if target.exists():
+                scratch.chmod(target.stat().st_mode)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: FilePath) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def write_data(data: dict[str, Any], path: FilePath) -> None:
+    """Write TOML or JSON, by the extension."""
+    import tomli_w
+
+    with about_file(path):
+        is_toml = data_format(path) == "toml"
+    text = tomli_w.dumps(data) if is_toml else json.dumps(data, indent=1, ensure_ascii=False) + "\n"
+    write_text(text, path)
