@@ -29,7 +29,7 @@ def lifted(matrix: Sequence[dict[int, Any]], right: Sequence[Any]) -> tuple[list
         return None
     columns = np.array([j for row in matrix for j in row])
     starts = np.cumsum([0, *map(len, matrix)])
-    approximate = csr_array((np.array(entries, dtype=float), columns, starts))
+    approximate = csr_array((np.array(entries, dtype=float), columns, starts), copy=True)
     try:
         factors = splu(approximate.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
     except RuntimeError:  # singular to working precision

@@ -49,7 +49,10 @@ def _variations(polynomial: fmpq_poly, low: fmpq, high: fmpq) -> int:
 
 def _bound(polynomial: fmpq_poly) -> fmpq:
     """Cauchy's bound on the size of a root."""
-    return fmpq((max(map(abs, polynomial.coeffs())) / abs(polynomial.leading_coefficient())).ceil()) + 1
+    return (
+        fmpq((max(map(abs, polynomial.coeffs())) / abs(polynomial.leading_coefficient())).ceil())
+        + 1
+    )
 
 
 def _isolated(factor: fmpq_poly, low: fmpq, high: fmpq) -> list[Point]:

@@ -42,7 +42,9 @@ def read_top(data: object) -> dict[str, Any]:
         top = fields(data, "a model", "game", "format discount monitoring strategy assume tremble")
         version = whole(top.get("format", FORMAT), "format")
     if version != FORMAT:
-        raise ModelError(f"format {version} is unknown to this version, which reads format {FORMAT}")
+        raise ModelError(
+            f"format {version} is unknown to this version, which reads format {FORMAT}"
+        )
     return top
 
 

@@ -266,7 +266,9 @@ class Game(Displayed):
             )
             for row in self.law
         )
-        for index, row in enumerate(() if payoffs is None else self._rows(payoffs, "payoffs", read)):
+        for index, row in enumerate(
+            () if payoffs is None else self._rows(payoffs, "payoffs", read)
+        ):
             if row != means[index]:
                 raise ModelError(
                     f"payoffs {quoted(self.label(index))}: the realised payoffs average "

@@ -213,7 +213,9 @@ class Strategy(Displayed):
         names, rows = machine.state_names(), []
         for name, play, row in zip(names, machine.plays, machine.steps, strict=True):
             usual = max(set(row), key=row.count)
-            moves = [f"{self.seat.text([k])} -> {names[t]}" for k, t in enumerate(row) if t != usual]
+            moves = [
+                f"{self.seat.text([k])} -> {names[t]}" for k, t in enumerate(row) if t != usual
+            ]
             rest = f"{'else ' * bool(moves)}{names[usual]}"
             rows.append([name, self.play_cell(play), "; ".join([*moves, rest])])
         return Grid(["state", "play", "next"], rows)

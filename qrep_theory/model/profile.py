@@ -12,7 +12,16 @@ from flint import fmpq
 
 from qrep_theory.errors import ModelError, NeedsNumbers, located, quoted
 from qrep_theory.exact.reading import number
-from qrep_theory.exact.scalars import ONE, ZERO, Ratio, Scalar, substituted, symbol, symbols_of, total
+from qrep_theory.exact.scalars import (
+    ONE,
+    ZERO,
+    Ratio,
+    Scalar,
+    substituted,
+    symbol,
+    symbols_of,
+    total,
+)
 from qrep_theory.exact.writing import short
 from qrep_theory.model.assumptions import Inequality, read_inequalities
 from qrep_theory.model.game import Game
@@ -150,7 +159,9 @@ class Profile(Displayed):
         if point.keys() & set(symbols_of(self.scalars())):
             game = Game(*game.described(at))
             strategies = [described(strategy, at) for strategy in strategies]
-        assume = [Inequality(at(left), relation, at(right)) for left, relation, right in self.assume]
+        assume = [
+            Inequality(at(left), relation, at(right)) for left, relation, right in self.assume
+        ]
         tremble = self.tremble and Tremble([*map(at, self.tremble.rate)], self.tremble.own)
         return Profile(game, strategies, at(self.discount), assume, tremble)
 
@@ -171,7 +182,9 @@ class Profile(Displayed):
         """This profile, which must hold no symbol."""
         if self.symbols:
             ways = ["--discount"] if isinstance(self.discount, Ratio) else []
-            ways += ["--set NAME=VALUE (substitute, in Python)"] if symbols_of(self.scalars()) else []
+            ways += (
+                ["--set NAME=VALUE (substitute, in Python)"] if symbols_of(self.scalars()) else []
+            )
             raise NeedsNumbers(
                 f"this needs numbers, but the model holds {', '.join(self.symbols)}: give "
                 f"{' and '.join(ways)}, or ask region where a concept holds"
@@ -239,7 +252,9 @@ def _read_discount(discount: object) -> Scalar:
 def _read_strategies(game: Game, strategies: object) -> tuple[Strategy, ...]:
     given, found = listed(strategies, "the strategies"), []
     if given and len(given) != game.players:
-        raise ModelError(f"the game has {game.players} players, but {len(given)} strategies are given")
+        raise ModelError(
+            f"the game has {game.players} players, but {len(given)} strategies are given"
+        )
     for i, strategy in enumerate(given):
         with located(f"player {i + 1}"):
             found.append(bound(strategy, game.seats[i]))

@@ -1,0 +1,1 @@
+"""Figures. Each function returns Matplotlib axes, and users' text in them stays text."""

@@ -1,0 +1,30 @@
+"""What every figure shares."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+
+from qrep_theory.errors import ModelError
+from qrep_theory.storage import FilePath, replacing
+
+
+def canvas(ax: Axes | None, size: tuple[float, float] = (6, 4.5)) -> Axes:
+    """The axes given, or those of a new figure."""
+    return ax if ax is not None else plt.subplots(figsize=size, layout="constrained")[1]
+
+
+def literal(text: object) -> str:
+    """A user's text as a label in which Matplotlib finds no formula."""
+    return str(text).replace("$", r"\$")
+
+
+def save_figure(ax: Any, path: FilePath) -> None:
+    """Write the figure that holds `ax`, in the format of the extension, whole or not at all."""
+    with replacing(path) as scratch:
+        formats = ax.figure.canvas.get_supported_filetypes()
+        if scratch.suffix.lower().removeprefix(".") not in formats:
+            raise ModelError("the name of a figure must end in .png, .pdf or .svg")
+        ax.figure.savefig(scratch, dpi=150)
