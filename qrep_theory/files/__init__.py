@@ -1,1 +1,5 @@
 """Model files, Gambit's files, and other libraries' objects."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,265 @@
+"""Named stage games. Any payoff parameter may be a symbol, except in `logit_bertrand`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from decimal import Context, Decimal, Overflow, localcontext
+from typing import Any
+
+from flint import fmpq
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError, located
+from qrep_theory.exact.reading import number, rational, whole
+from qrep_theory.exact.scalars import ZERO, Ratio, Scalar, total
+from qrep_theory.exact.writing import exact_text
+from qrep_theory.model.game import Game
+from qrep_theory.model.names import listed
+
+PLACES = 100  # to which a logit profit may be rounded
+_GUARD_DIGITS = 60
+
+
+def parameters(**values: Any) -> list[Scalar]:
+    """Each value as a number, or an error that names it."""
+    found = []
+    for name, value in values.items():
+        with located(name):
+            found.append(number(value))
+    return found
+
+
+def prisoners_dilemma(R: Any = 3, S: Any = 0, T: Any = 5, P: Any = 1) -> Game:
+    """The symmetric game in which one's own payoff at CC, CD, DC and DD is R, S, T and P.
+
+    The order T > R > P > S is not imposed, so this is any symmetric 2 x 2 game.
+
+    >>> prisoners_dilemma(T="T").payoffs
+    ((3, 3), (0, T), (T, 0), (1, 1))
+    """
+    R, S, T, P = parameters(R=R, S=S, T=T, P=P)
+    return Game([["C", "D"]] * 2, {"C C": (R, R), "C D": (S, T), "D C": (T, S), "D D": (P, P)})
+
+
+def donation(b: Any = 3, c: Any = 1) -> Game:
+    """The dilemma in which C costs oneself `c` and gives the other `b`.
+
+    >>> donation("b", "c").payoffs[1]
+    (-c, b)
+    """
+    b, c = parameters(b=b, c=c)
+    return prisoners_dilemma(b - c, -c, b, 0)
+
+
+def stag_hunt(R: Any = 4, S: Any = 0, T: Any = 3, P: Any = 2) -> Game:
+    """C hunts the stag and D the hare, with payoffs named as in `prisoners_dilemma`.
+
+    >>> stag_hunt().payoffs
+    ((4, 4), (0, 3), (3, 0), (2, 2))
+    """
+    return prisoners_dilemma(R, S, T, P)
+
+
+def chicken(R: Any = 3, S: Any = 1, T: Any = 4, P: Any = 0) -> Game:
+    """C swerves and D drives on, with payoffs named as in `prisoners_dilemma`.
+
+    >>> chicken().payoffs
+    ((3, 3), (1, 4), (4, 1), (0, 0))
+    """
+    return prisoners_dilemma(R, S, T, P)
+
+
+def battle_of_the_sexes(high: Any = 2, low: Any = 1, apart: Any = 0) -> Game:
+    """Meeting at A pays player 1 `high` and player 2 `low`; meeting at B, the reverse.
+
+    >>> battle_of_the_sexes().payoffs
+    ((2, 1), (0, 0), (0, 0), (1, 2))
+    """
+    high, low, apart = parameters(high=high, low=low, apart=apart)
+    meetings = {("A", "A"): (high, low), ("B", "B"): (low, high)}
+    return Game([["A", "B"]] * 2, lambda *actions: meetings.get(actions, (apart, apart)))
+
+
+def matching_pennies() -> Game:
+    """Player 1 wins 1 from player 2 if their choices of H or T match, and loses 1 if not.
+
+    >>> matching_pennies().payoffs[0]
+    (1, -1)
+    """
+    return Game([["H", "T"]] * 2, lambda a, b: (1, -1) if a == b else (-1, 1))
+
+
+def rock_paper_scissors(win: Any = 1, lose: Any = -1, draw: Any = 0) -> Game:
+    """P beats R, S beats P, and R beats S.
+
+    >>> rock_paper_scissors().payoffs[:3]
+    ((0, 0), (-1, 1), (1, -1))
+    """
+    by_lead, actions = parameters(draw=draw, win=win, lose=lose), ["R", "P", "S"]
+
+    def payoffs(a: str, b: str) -> tuple[Scalar, Scalar]:
+        lead = actions.index(a) - actions.index(b)
+        return by_lead[lead], by_lead[-lead]
+
+    return Game([actions] * 2, payoffs)
+
+
+def public_goods(players: int = 3, multiplier: Any = 2, cost: Any = 1) -> Game:
+    """C pays `cost` into a pot, which is multiplied and then shared equally by all.
+
+    >>> public_goods().payoffs[1]
+    (1/3, 1/3, 4/3)
+    """
+    n = _players(players)
+    multiplier, cost = parameters(multiplier=multiplier, cost=cost)
+
+    def payoffs(*actions: str) -> list[Scalar]:
+        share = multiplier * cost * actions.count("C") / n
+        return [share - cost if action == "C" else share for action in actions]
+
+    return Game([["C", "D"]] * n, payoffs)
+
+
+def cournot(
+    quantities: int | Iterable[Any] = 7,
+    players: int = 2,
+    intercept: Any = 12,
+    slope: Any = 1,
+    cost: Any = 0,
+) -> Game:
+    """Firms choose quantities, and sell at ``max(0, intercept - slope * total)``.
+
+    Parameters
+    ----------
+    quantities
+        A list, or a count n for 0, ..., n - 1. An action is named by its quantity.
+    cost
+        Of one unit: the same for all, or a list with one for each firm.
+
+    Notes
+    -----
+    A price that holds a symbol is not cut off at 0.
+
+    Examples
+    --------
+    >>> game = cournot()
+    >>> game.payoffs[game.index((3, 3))], game.payoffs[game.index((4, 4))]
+    ((18, 18), (16, 16))
+    """
+    n = _players(players)
+    if not isinstance(quantities, Iterable) or isinstance(quantities, str):
+        quantities = range(_grid_size(quantities, "quantities"))
+    grid = [rational(q, "a quantity") for q in listed(quantities, "the quantities")]
+    if any(q < 0 for q in grid):
+        raise ModelError(f"a quantity cannot be negative, and one is {min(grid)}")
+    names = [exact_text(q) for q in grid]
+    amounts = dict(zip(names, grid, strict=True))
+    intercept, slope = parameters(intercept=intercept, slope=slope)
+    costs = [parameters(cost=c)[0] for c in _each_firm(cost, n, "cost")]
+
+    def payoffs(*actions: str) -> list[Scalar]:
+        price = intercept - slope * total(amounts[a] for a in actions)
+        price = price if isinstance(price, Ratio) else max(price, ZERO)
+        return [(price - c) * amounts[a] for a, c in zip(actions, costs, strict=True)]
+
+    return Game([names] * n, payoffs)
+
+
+def price_grid(prices: int = 15, low: Any = "1.427725", high: Any = "1.970185") -> list[fmpq]:
+    """Equally spaced prices from `low` to `high`, exactly: those of `logit_bertrand` by default.
+
+    >>> price_grid(3, 1, 2)
+    [1, 3/2, 2]
+    """
+    count = _grid_size(prices, "prices")
+    low, high = rational(low, "low"), rational(high, "high")
+    if count < 2 or low >= high:
+        raise ModelError("a grid needs at least 2 prices, and low must be below high")
+    return [low + (high - low) * k / (count - 1) for k in range(count)]
+
+
+def logit_bertrand(
+    prices: int | Iterable[Any] = 15,
+    players: int = 2,
+    cost: Any = 1,
+    quality: Any = 2,
+    outside: Any = 0,
+    mu: Any = "1/4",
+    places: int = 9,
+) -> Game:
+    """Firms choose prices, and share a unit of demand with an outside good by a logit rule.
+
+    Firm i has the weight ``exp((quality - price) / mu)`` and the outside good
+    ``exp(outside / mu)``. Demand is in proportion to weight, and profit is demand times
+    ``price - cost``. The defaults are the baseline of Calvano, Calzolari, Denicolo and Pastorello.
+
+    Profits are irrational, so each is computed in decimal arithmetic with 60 spare digits and
+    rounded to `places` decimal places, a tie to the even digit. Verdicts are exact for the rounded
+    game, which is the same on every machine.
+
+    Parameters
+    ----------
+    prices
+        A list, or a count for `price_grid`. The actions are "p1", "p2", ..., in that order.
+    cost, quality
+        The same for all, or a list with one for each firm.
+
+    Examples
+    --------
+    >>> logit_bertrand().payoffs[0]
+    (203546979/1000000000, 203546979/1000000000)
+    """
+    n, places = _players(players), whole(places, "places")
+    limits.within(PLACES, places, "decimal places")
+    if not isinstance(prices, Iterable) or isinstance(prices, str):
+        prices = price_grid(prices)
+    if rational(mu, "mu") <= 0:
+        raise ModelError("mu must be positive")
+    with localcontext(Context(prec=places + _GUARD_DIGITS)):
+        grid = {f"p{k}": _decimal(p, "a price") for k, p in enumerate(listed(prices, "prices"), 1)}
+        limits.within(limits.EVENTS, len(grid) ** n, "action profiles")
+        costs = [_decimal(c, "cost") for c in _each_firm(cost, n, "cost")]
+        qualities = [_decimal(a, "quality") for a in _each_firm(quality, n, "quality")]
+        outside, mu = _decimal(outside, "outside"), _decimal(mu, "mu")
+
+        def payoffs(*actions: str) -> list[fmpq]:
+            own = [weight[a] for weight, a in zip(weights, actions, strict=True)]
+            scale = 10**places / (1 + sum(sorted(own), Decimal(0)))  # sorted, to stay symmetric
+            return [
+                fmpq(round((grid[a] - c) * w * scale), 10**places)
+                for a, c, w in zip(actions, costs, own, strict=True)
+            ]
+
+        try:
+            weights = [
+                {name: ((a - outside - p) / mu).exp() for name, p in grid.items()}
+                for a in qualities
+            ]
+            return Game([list(grid)] * n, payoffs)
+        except Overflow:
+            raise ModelError("the demand weights overflow: mu is too small") from None
+
+
+def _decimal(value: object, what: str) -> Decimal:
+    x = rational(value, what)
+    return Decimal(str(x.p)) / Decimal(str(x.q))
+
+
+def _players(players: object) -> int:
+    n = whole(players, "players", least=1)
+    limits.within(limits.PLAYERS, n, "players")
+    return n
+
+
+def _grid_size(count: object, what: str) -> int:
+    size = whole(count, what, least=1)
+    limits.within(limits.EVENTS, size, what)
+    return size
+
+
+def _each_firm(value: object, firms: int, what: str) -> Sequence[Any]:
+    values = [value] * firms if isinstance(value, str) or not isinstance(value, Iterable) else value
+    values = listed(values, what)
+    if len(values) != firms:
+        raise ModelError(f"give one {what}, or one for each of {firms} firms")
+    return values
