@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class QrepError(ValueError):
@@ -25,7 +26,11 @@ class Undecided(QrepError):
 
 
 class NotEstablished(QrepError):
-    """A required concept is refuted or undecided."""
+    """A required concept is refuted or undecided. `result` holds all the verdicts."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 @contextmanager

@@ -21,6 +21,8 @@ EXACT_STATES = 6_000  # random states in one exact linear system
 CLOSED_FORM_STATES = 1_500  # states under a closed form in one symbol
 CLOSED_FORM_WORK = 3_000_000_000  # products of terms, for a closed form in several
 
+BUDGET = 20_000  # the default work of a search; past it a verdict is undecided, not refused
+
 
 def within(limit: int, count: int, what: str) -> None:
     """Refuse a `count` of `what` that is past its `limit`."""

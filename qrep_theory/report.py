@@ -19,6 +19,7 @@ from qrep_theory.exact.writing import exact_text, short, to_sympy
 
 _ROWS = 40  # of a grid; the rest are counted
 _FORMULA = 1500  # characters of a typeset formula
+_JSON_BITS = 13_000  # Python's JSON stops at integers of 4,300 digits; longer ones are text
 _VERDICTS = {True: "yes", False: "no", None: "undecided"}
 
 
@@ -158,7 +159,8 @@ def _listed_fields(value: Any) -> dict[str, Any]:
 
 
 def _plain(value: Any, symbols: set[str]) -> Any:
-    if isinstance(value, fmpq | fmpz | Ratio):
+    unprintable = isinstance(value, int) and value.bit_length() > _JSON_BITS
+    if unprintable or isinstance(value, fmpq | fmpz | Ratio):
         value = to_sympy(value)
     if isinstance(value, sympy.Basic):
         symbols.update(map(str, value.free_symbols))

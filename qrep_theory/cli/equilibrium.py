@@ -1,1 +1,95 @@
 """The commands about one profile."""
+
+from __future__ import annotations
+
+import json
+import sys
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import click
+
+import qrep_theory as qt
+from qrep_theory.cli.options import (
+    CONCEPT,
+    behavioural_option,
+    budget_option,
+    json_option,
+    model_command,
+    output_option,
+    player_index,
+    show,
+)
+from qrep_theory.exact.writing import decimal_text, short
+from qrep_theory.model.profile import Profile
+from qrep_theory.report import Block, Line, Result
+from qrep_theory.storage import about_file
+
+
+@dataclass(frozen=True, repr=False)
+class _Values(Result):
+    values: tuple[Any, ...]
+
+    def report(self) -> list[Block]:
+        def decimal(x: Any) -> str:
+            is_fraction = x.is_Rational and "/" in short(x)
+            return f" (about {decimal_text(x)})" if is_fraction else ""
+
+        return [Line(f"player {i}: ", x, decimal(x)) for i, x in enumerate(self.values, 1)]
+
+
+@model_command("value")
+def value_command(profile: Profile, as_json: bool, discount: str | None) -> None:
+    """What the profile pays each player: exact, or in closed form."""
+    show(_Values(qt.value(profile, discount)), as_json)
+
+
+@model_command("verify")
+@behavioural_option
+@budget_option
+@click.option("--concept", "concepts", type=CONCEPT, multiple=True, help="Decide only these.")
+@click.option("--require", type=CONCEPT, multiple=True, help="Exit with 1 unless it holds.")
+@click.option("--certificate", metavar="OUT", help="Write the evidence, for qrep check.")
+@output_option("Write the profile with the witness in place, if there is one.")
+def verify_command(profile: Profile, as_json: bool, concepts: Any, **options: Any) -> None:
+    """Decide the equilibrium concepts, with a witness for each that fails."""
+    try:
+        show(qt.verify(profile, concepts=concepts or CONCEPT.choices, **options), as_json)
+    except qt.NotEstablished as failure:
+        show(failure.result, as_json)
+        sys.exit(1)
+
+
+@model_command("best-response")
+@click.option("--player", type=int, required=True, help="Counting from 1.")
+@click.option(
+    "--deviations",
+    type=click.Choice(["recall", "any"], case_sensitive=False),
+    default="recall",
+    help="Within the player's recall (the default), or of any memory.",
+)
+@behavioural_option
+@budget_option
+@output_option("Write the profile with the response in place.")
+def best_response_command(profile: Profile, as_json: bool, player: int, **options: Any) -> None:
+    """One player's best response to the others, and its value."""
+    show(qt.best_response(profile, player_index(profile, player), **options), as_json)
+
+
+@model_command("class")
+@click.option("--contains", metavar="OTHER", help="A model file whose profile to test.")
+def class_command(profile: Profile, as_json: bool, contains: str | None, discount: Any) -> None:
+    """S(pi): the profiles that play as this one does."""
+    other = qt.load(contains) if contains else None
+    show(qt.equivalence_class(profile, contains=other, discount=discount), as_json)
+
+
+@click.command("check")
+@click.argument("certificate")
+@json_option
+def check_command(certificate: str, as_json: bool) -> None:
+    """Check a certificate against the model inside it, without the solver."""
+    with about_file(certificate):
+        result = qt.check(certificate)
+    click.echo(json.dumps(asdict(result), indent=2) if as_json else str(result))
+    sys.exit(0 if result.valid else 1)

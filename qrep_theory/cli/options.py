@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from qrep_theory import limits
 from qrep_theory.errors import ModelError, quoted
 from qrep_theory.files.loading import load
 from qrep_theory.model.profile import Profile
@@ -20,6 +21,16 @@ CONCEPT = click.Choice(
 )
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+behavioural_option = click.option(
+    "--behavioural", is_flag=True, help="Let players deviate to lotteries."
+)
+budget_option = click.option(
+    "--budget",
+    type=click.IntRange(0),
+    default=limits.BUDGET,
+    show_default=True,
+    help="The work allowed to each search under short recall or hidden state.",
+)
 
 
 def show(result: Result, as_json: bool) -> None:

@@ -57,14 +57,17 @@ def lifted(matrix: Sequence[dict[int, Any]], right: Sequence[Any]) -> tuple[list
             digits = factors.solve(residual.astype(float))
 
     # The determinant bounds the denominator, but the true one is often far smaller.
-    bits = 2 * int(np.log2(np.abs(factors.U.diagonal())).sum()) + 2 * _SPARE
-    stream, found = rounds(residual, whole), list[Any]()
-    for target in sorted({min(bits, 4 * _SPARE), bits // 16, bits * 3 // 4, bits}):
-        found += islice(stream, max(0, target // (8 * width) + 2 - len(found)))
+    enough = 2 * np.log2(np.abs(factors.U.diagonal())).sum() + 8 * _SPARE
+    stream, found, precision = rounds(residual, whole), list[Any](), 0
+    while precision < enough:
+        found += islice(stream, max(8, len(found) // 4))
         precision = 8 * width * (len(found) - 1)
-        solution = _recovered(_assembled(np.array(found), width), precision)
-        if solution and _solves(matrix, right, *solution):
-            return solution
+        digits = np.array(found)
+        (blend,) = _assembled(digits.sum(axis=1, keepdims=True), width)
+        if denominator := _denominator(blend, precision, 1):
+            solution = _recovered(_assembled(digits, width), precision, denominator)
+            if solution and _solves(matrix, right, *solution):
+                return solution
     return None
 
 
@@ -81,19 +84,31 @@ def _assembled(digits: Any, width: int) -> list[int]:
     ]
 
 
-def _recovered(scaled: list[int], precision: int) -> tuple[list[Any], Any] | None:
-    """Fractions over one denominator that are within a few units of ``scaled / 2**precision``."""
-    room = precision // 2 - _SPARE // 4
-    if room < 1:
-        return None
-    denominator = 1
-    for x in (sum(k * x for k, x in enumerate(scaled, 1)), *scaled[:: max(1, len(scaled) // 8)]):
-        fraction = Fraction(x * denominator % (1 << precision), 1 << precision)
-        denominator *= fraction.limit_denominator((1 << room) // denominator).denominator
-    # Only the leading bits matter to a numerator.
-    kept = denominator.bit_length() + _SPARE // 4
-    multiplier, half = fmpz(denominator), fmpz(1) << kept - 1
-    return [(multiplier * (x >> precision - kept) + half) >> kept for x in scaled], multiplier
+def _denominator(scaled: int, precision: int, factor: int) -> int | None:
+    """A multiple of `factor` that makes ``scaled / 2**precision`` whole, if one stands out."""
+    room = (1 << precision // 2) // factor
+    fraction = Fraction(scaled * factor % (1 << precision), 1 << precision)
+    more = fraction.limit_denominator(max(room, 1)).denominator
+    return factor * more if more << _SPARE // 2 < room else None
+
+
+def _recovered(scaled: list[int], precision: int, denominator: int) -> tuple[list[Any], Any] | None:
+    """The fractions near ``scaled / 2**precision``, over a multiple of `denominator`."""
+    numerators: list[Any] = []
+    multiplier = fmpz(denominator)
+    while len(numerators) < len(scaled):
+        x = scaled[len(numerators)]
+        kept = multiplier.bit_length() + _SPARE  # only the leading bits matter to a numerator
+        numerator, rest = divmod((multiplier * (x >> precision - kept) >> kept - 32) + 2, 1 << 32)
+        if rest < 4:
+            numerators.append(numerator)
+            continue
+        larger = _denominator(x, precision, int(multiplier))
+        if larger is None or larger == multiplier:
+            return None
+        more, multiplier = larger // multiplier, fmpz(larger)
+        numerators = [more * numerator for numerator in numerators]
+    return numerators, multiplier
 
 
 def _solves(

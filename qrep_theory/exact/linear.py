@@ -5,7 +5,6 @@ Such a system has no vanishing principal minor, so no route needs a search for p
 
 from __future__ import annotations
 
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce

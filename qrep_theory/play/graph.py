@@ -52,18 +52,15 @@ class Graph:
     def is_deterministic(self) -> bool:
         return all(len(targets) == 1 for moves in self.moves for _, targets in moves)
 
-    def following(self, choices: Callable[[int], Iterable[int]]) -> Graph:
-        """The part that play reaches with only these choices; its `states` are numbers here."""
-        return explore(self.discount, self.start, lambda s: [self.moves[s][k] for k in choices(s)])
+    @cached_property
+    def transitions(self) -> int:
+        return sum(len(targets) for moves in self.moves for _, targets in moves)
 
-    def paths(self) -> Callable[[int], list[int]]:
-        """A function giving the events of a shortest history from the start to a state."""
-        came: dict[int, tuple[int, int] | None] = {s: None for s, _ in self.start}
-        for s, moves in enumerate(self.moves):
-            for outcome, targets in moves:
-                for event, t in zip(outcome.events, targets, strict=True):
-                    came.setdefault(t, (s, event))
-        return lambda s: retraced(came, s)
+    def following(self, choices: Callable[[int], Iterable[int]], also: Iterable[int] = ()) -> Graph:
+        """The part that play reaches with only these choices; its `states` are numbers here."""
+        return explore(
+            self.discount, self.start, lambda s: [self.moves[s][k] for k in choices(s)], also
+        )
 
 
 def retraced(came: dict[Any, Any], state: Hashable) -> list[int]:
@@ -80,6 +77,7 @@ def explore(
     start: Sequence[tuple[Any, Scalar]],
     expand: Callable[[Any], Sequence[Move]],
     also: Iterable[Hashable] = (),
+    limit: int = limits.STATES,
 ) -> Graph:
     """The graph that `expand` spans from the `start` states, and from those in `also`."""
     states = list(dict.fromkeys([*(state for state, _ in start), *also]))
@@ -98,8 +96,8 @@ def explore(
             row.append((outcome, numbers))
             transitions += len(numbers)
         moves.append(row)
-        if len(states) > limits.STATES or transitions > limits.TRANSITIONS:
-            limits.within(limits.STATES, len(states), "states in the recall-state graph")
+        if len(states) > limit or transitions > limits.TRANSITIONS:
+            limits.within(limit, len(states), "states in the recall-state graph")
             limits.within(limits.TRANSITIONS, transitions, "transitions in the recall-state graph")
     return Graph(discount, states, [(number[state], p) for state, p in start], moves)
 

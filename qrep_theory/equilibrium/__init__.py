@@ -1,0 +1,1 @@
+"""Best responses, verdicts, and the certificates that back them."""

@@ -1,0 +1,178 @@
+"""`best_response`: the most that one player can get against the others' strategies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from qrep_theory.equilibrium.deviator import Deviation, Deviator
+from qrep_theory.equilibrium.lotteries import coin
+from qrep_theory.equilibrium.verdicts import interval_text, reported
+from qrep_theory.errors import TooLarge
+from qrep_theory.exact.reading import whole
+from qrep_theory.limits import BUDGET
+from qrep_theory.model.data import save
+from qrep_theory.model.machine import Strategy
+from qrep_theory.model.names import Names
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.play.estimates import Estimate
+from qrep_theory.report import Block, Line, Result, unlisted
+from qrep_theory.storage import FilePath
+
+_SCOPES = Names(["recall", "any"])
+
+
+@dataclass(frozen=True, repr=False)
+class BestResponse(Result):
+    """A best response, or the best one found.
+
+    Attributes
+    ----------
+    value
+        The exact best value; None if it is undecided, or too long to compute.
+    lower, upper
+        Bounds on it. `strategy` is worth at least `lower`.
+    gain
+        The value less that of the player's own strategy; None where either is out of reach.
+    deviations, kind
+        "recall" or "any"; "pure" or "behavioural".
+    strategy, profile
+        The response, and the profile with it in place.
+    """
+
+    player: int
+    value: Any
+    lower: Any
+    upper: Any
+    deviations: str
+    kind: str
+    _original: Profile = unlisted()
+    _deviator: Deviator = unlisted()
+    _best: Deviation = unlisted()
+
+    @cached_property
+    def gain(self) -> Any:
+        if self.value is None or not self._deviator.value.at_hand:
+            return None
+        return reported(self._best.value - self._deviator.value)[0]
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self._original.with_strategy(self.player, self._best.machine)
+
+    @property
+    def strategy(self) -> Strategy:
+        return self.profile.strategies[self.player]
+
+    def json_items(self) -> dict[str, Any]:
+        return {**super().json_items(), "gain": self.gain}
+
+    def report(self) -> list[Block]:
+        scope = "of any memory" if self.deviations == "any" else f"({self.kind}, within recall)"
+        worth = interval_text(self.lower, self.upper) if self.value is None else self.value
+        gain = () if self.gain is None else (", a gain of ", self.gain)
+        head = Line(f"Player {self.player + 1}'s best response {scope} is worth ", worth, *gain)
+        found = [Line("The best one found:")] if self.value is None else []
+        return [head, *found, *self.strategy.report()]
+
+
+def best_response(
+    profile: Profile,
+    player: int,
+    *,
+    deviations: str = "recall",
+    behavioural: bool = False,
+    discount: Any = None,
+    budget: int = BUDGET,
+    output: FilePath | None = None,
+) -> BestResponse:
+    """The best strategy for `player` against the others, and its value.
+
+    Parameters
+    ----------
+    deviations
+        "recall" keeps to the player's own recall; "any" allows any memory.
+    behavioural
+        Allow lotteries, even if the player's own strategy has none.
+    budget
+        The work allowed to each search under short recall or hidden state.
+    output
+        Where to write the profile with the response in place.
+
+    Examples
+    --------
+    >>> from qrep_theory import Game, Profile, Table
+    >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]], actions=[["C", "D"]] * 2)
+    >>> profile = Profile(game, ["C", Table(1, {"* D": "D"}, otherwise="C")], "3/5")
+    >>> best_response(profile, 0).value, best_response(profile, 0, deviations="any").value
+    (3, 25/8)
+    >>> best_response(profile, 0, behavioural=True).value
+    181/60
+    """
+    profile = as_profile(profile, discount).played().numeric()
+    player, scope = profile.player(player), _SCOPES[_SCOPES.find(deviations, "class of deviations")]
+    deviator = Deviator(profile, player, behavioural, whole(budget, "budget"))
+    is_free = scope == "any" or deviator.recall is None
+    best, upper = _of_any_memory(deviator) if is_free else _within_recall(deviator)
+    exact = None
+    with suppress(TooLarge):
+        if upper is best.value or (upper - best.value).sign() <= 0:
+            exact = Estimate.of(best.value.exact)
+    value, lower, _ = reported(exact or best.value)
+    ends = (value, lower, lower) if exact else (None, lower, reported(upper)[2])
+    result = BestResponse(player, *ends, scope, deviator.kind, profile, deviator, best)
+    if output is not None:
+        save(result.profile, output)
+    return result
+
+
+def _best(deviations: Iterable[Deviation]) -> Deviation:
+    best, *others = deviations
+    for other in others:
+        if (other.value - best.value).sign() > 0:
+            best = other
+    return best
+
+
+def _own(deviator: Deviator) -> Deviation:
+    return _best(deviator.tried(machine) for _, machine in deviator.strategy.support)
+
+
+def _of_any_memory(deviator: Deviator) -> tuple[Deviation, Estimate]:
+    """The best deviation found, and an upper bound on all."""
+    for bound in deviator.bounds():
+        if found := deviator.following(bound):
+            return found, bound.value
+    best = _own(deviator)
+    best = _best([best, *deviator.shorter(best.value)])
+    if (bound.value - best.value).sign() > 0:
+        best = _best(filter(None, [best, deviator.search(best.value)[1]]))
+        best = _best([best, *deviator.looking_ahead(best.machine)])
+    return best, bound.value
+
+
+def _within_recall(deviator: Deviator) -> tuple[Deviation, Estimate]:
+    """The best deviation found, and an upper bound on all of the player's recall and class."""
+    if found := deviator.recalled(deviator.revealed):
+        return found, found.value
+    best = _own(deviator)
+    search, found = deviator.search(best.value)
+    best = found or best
+    if search and not search.open and not deviator.behavioural:
+        return best, best.value
+    *_, bound = deviator.bounds()
+    if deviator.is_hidden and (found := deviator.recalled(bound)):
+        return found, found.value
+    if deviator.behavioural and (curve := deviator.curve):
+        x, upper = curve.peak()
+        best = _best([best, deviator.tried(coin(deviator.seat, x))])
+        return best, Estimate.of(upper) if upper > best.value.exact else best.value
+    best = _best([best, *deviator.shorter(best.value)])
+    if deviator.behavioural:
+        return _best([best, *deviator.lotteries()]), bound.value
+    ceilings = [node.bound.value for node in search.open] if search else [bound.value]
+    ceiling = Estimate.of(max(value.upper for value in ceilings))
+    return best, min(bound.value, ceiling, key=lambda value: value.upper)

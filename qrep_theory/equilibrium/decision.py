@@ -1,0 +1,121 @@
+"""Deciding the five concepts together, drawing every implication between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from qrep_theory.equilibrium import deviations
+from qrep_theory.equilibrium.deviator import Deviator
+from qrep_theory.equilibrium.findings import CONCEPTS, Beaten, Finding, Open, Unbeaten
+from qrep_theory.equilibrium.one_shot import OneShotTest
+from qrep_theory.errors import ModelError, TooLarge, quoted
+from qrep_theory.limits import BUDGET
+from qrep_theory.model.names import Names
+from qrep_theory.model.profile import Profile
+
+
+def read_concept(name: object) -> str:
+    if not isinstance(name, str):
+        raise ModelError(f"a concept is one of {', '.join(CONCEPTS)}, not {quoted(name)}")
+    return CONCEPTS[Names(CONCEPTS).find(name.replace("-", "_"), "concept")]
+
+
+def implications(profile: Profile) -> list[tuple[str, str]]:
+    """The pairs (a, b) for which concept a implies concept b at this profile."""
+    pairs = [
+        ("strict_perfect", "perfect"),
+        ("perfect", "nash"),
+        ("nash", "equilibrium"),
+        ("strict", "equilibrium"),
+    ]
+    if profile.discount or profile.is_one_shot:  # otherwise a later deviation costs nothing
+        pairs.append(("strict_perfect", "strict"))
+    if all(recall is None for recall in profile.recalls):
+        pairs.append(("equilibrium", "nash"))
+    return pairs
+
+
+def decide(
+    profile: Profile,
+    concepts: Collection[str] = CONCEPTS,
+    behavioural: bool = False,
+    budget: int = BUDGET,
+) -> dict[str, Finding]:
+    """A finding for each of `concepts`, and for any others that were settled on the way."""
+    findings: dict[str, Finding] = {}
+    pairs = implications(profile.played())
+    deviators = [Deviator(profile, i, behavioural, budget) for i in range(profile.game.players)]
+
+    def is_open(concept: str) -> bool:
+        return concept not in findings or findings[concept].holds is None
+
+    def record(concept: str, finding: Finding) -> None:
+        if is_open(concept):
+            findings[concept] = finding
+            for a, b in pairs if finding.holds is not None else ():
+                if concept == (a if finding.holds else b):
+                    record(b if finding.holds else a, finding)
+
+    if {"perfect", "strict_perfect"} & {*concepts}:
+        for finding in _one_shot(profile, "perfect" in concepts, budget):
+            record(finding.source, finding)
+    # Each test runs if it is asked for, or if its verdict could settle one that stayed open.
+    for concept, test, settles in (
+        ("equilibrium", deviations.equilibrium, ()),
+        ("strict", deviations.strict, ("equilibrium", "strict_perfect")),
+        ("nash", deviations.nash, ("equilibrium", "perfect", "strict_perfect")),
+        ("equilibrium", deviations.equilibrium, CONCEPTS),
+    ):
+        wanted = any(is_open(other) for other in (concept, *settles) if other in concepts)
+        if wanted and concept not in findings:
+            finding = _everyone(concept, test, deviators)
+            beaten = finding.evidence
+            if concept == "strict" and isinstance(beaten, Beaten) and beaten.gain.sign() > 0:
+                finding = replace(finding, source="equilibrium")
+            record(finding.source, finding)
+    return findings
+
+
+def _one_shot(profile: Profile, weak_too: bool, budget: int) -> Iterator[Finding]:
+    test = OneShotTest(profile)
+    is_mixed = any(strategy.is_mixed for strategy in test.profile.strategies)
+    undecided = [Finding(None, concept, ()) for concept in ("strict_perfect", "perfect")]
+    with suppress(TooLarge):
+        sweep = test.at_states(stop_at_tie=not weak_too)
+        if is_mixed and sweep.tie:  # the joint states reveal the draws, so this refutes nothing
+            if not sweep.gain and weak_too:
+                yield Finding(True, "perfect", sweep.passed)
+            sweep = test.under_beliefs(budget // 4)
+        if sweep.gain:
+            yield Finding(False, "perfect", sweep.gain)
+        elif sweep.tie:
+            yield Finding(False, "strict_perfect", sweep.tie)
+        elif sweep.complete[1]:
+            yield Finding(True, "strict_perfect", sweep.passed)
+        if not sweep.gain and sweep.complete[0]:
+            yield Finding(True, "perfect", sweep.passed)
+    yield from undecided
+
+
+def _everyone(
+    concept: str, test: Callable[[Deviator], deviations.Answer], deviators: Sequence[Deviator]
+) -> Finding:
+    unbeaten: list[Unbeaten] = []
+    unsettled: list[Open] = []
+    for deviator in deviators:
+        ceiling = deviator.revealed.value.upper - deviator.value.lower
+        try:
+            answer = test(deviator)
+        except TooLarge:  # a near tie that only an exact solve past the limits would settle
+            answer = Open(deviator.player, ceiling)
+        if isinstance(answer, Beaten):
+            return Finding(False, concept, answer)
+        if isinstance(answer, Open):
+            unsettled.append(answer)
+        else:
+            unbeaten.append(answer)
+    if unsettled:
+        return Finding(None, concept, tuple(unsettled))
+    return Finding(True, concept, tuple(unbeaten))

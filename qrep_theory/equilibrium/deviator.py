@@ -1,0 +1,290 @@
+"""One player's problem against the others' strategies: upper bounds, and deviations to try."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from flint import fmpq
+
+from qrep_theory.equilibrium.beliefs import believing, by_period, is_observable
+from qrep_theory.equilibrium.lotteries import Curve, climbed
+from qrep_theory.equilibrium.optimum import Optimum
+from qrep_theory.equilibrium.recall import Assignment, Search, agreed, branch_and_bound, remembering
+from qrep_theory.errors import TooLarge
+from qrep_theory.exact.scalars import ONE, common_ring
+from qrep_theory.model.machine import Machine, surely
+from qrep_theory.model.profile import Profile
+from qrep_theory.play.estimates import ChainValues, Estimate
+from qrep_theory.play.graph import Graph, Joint
+
+_CURVE_STATES = 60
+_CLIMB_STATES = 300
+_SHORTER = 4  # recalls tried when the player's own is out of reach
+_PATIENT = fmpq(1, 10**10)  # floats cannot climb when 1 - delta is less
+
+
+@dataclass(frozen=True, eq=False)
+class Deviation:
+    """A strategy for the deviator, built when it is first asked for, and its value."""
+
+    value: Estimate
+    build: Callable[[], Machine]
+
+    @cached_property
+    def machine(self) -> Machine:
+        return self.build()
+
+
+class Deviator:
+    """Player `player` of a profile, who may change strategy while the others keep theirs."""
+
+    def __init__(self, profile: Profile, player: int, behavioural: bool, budget: int) -> None:
+        self.profile, self.player, self.budget = profile.reckoned_by(player), player, budget
+        self.seat = profile.game.seats[player]
+        self.strategy = self.profile.played().strategies[player]
+        self._rivals = [s for i, s in enumerate(self.profile.strategies) if i != player]
+        self.recall = self.strategy.recall
+        self.behavioural = behavioural or self.strategy.has_lottery
+
+    @property
+    def kind(self) -> str:
+        """The class of the deviations within recall."""
+        return "behavioural" if self.behavioural else "pure"
+
+    @cached_property
+    def joint(self) -> Joint:
+        return Joint(self.profile)
+
+    @cached_property
+    def own(self) -> ChainValues:
+        return ChainValues(self.joint.chain(), self.player)
+
+    @property
+    def value(self) -> Estimate:
+        """What the player's own strategy is worth."""
+        return self.own.at_start
+
+    def compare(self, value: Estimate) -> int:
+        """The sign of the gain from getting `value` instead."""
+        return (value - self.value).sign()
+
+    def replay(self, machine: Machine) -> ChainValues:
+        deviated = self.profile.with_strategy(self.player, machine)
+        return ChainValues(Joint(deviated).chain(), self.player)
+
+    def tried(self, machine: Machine) -> Deviation:
+        return Deviation(self.replay(machine).at_start, lambda: machine)
+
+    # Upper bounds on every deviation, of any memory.
+
+    @cached_property
+    def _others(self) -> Joint:
+        return Joint(self.profile, without=self.player)
+
+    @cached_property
+    def revealed(self) -> Optimum:
+        """The optimum of a deviator who is shown the others' states."""
+        return Optimum(self._others.choices(self.player), self.player)
+
+    @cached_property
+    def is_hidden(self) -> bool:
+        return not is_observable(self.revealed.process, self.seat.seen)
+
+    @cached_property
+    def believed(self) -> Optimum:
+        """The optimum of a deviator who is shown them only once the beliefs run out."""
+        return Optimum(believing(self.revealed.process, self.seat.seen, self._room), self.player)
+
+    @cached_property
+    def has_few_beliefs(self) -> bool:
+        """Mixes of pure strategies that are watched perfectly leave finitely many beliefs."""
+        chance = self.profile.game.signals or self.profile.tremble
+        return not chance and not any(strategy.has_lottery for strategy in self._rivals)
+
+    @property
+    def _room(self) -> int:
+        if self.has_few_beliefs:
+            return 10 * self.budget
+        return self.budget // (20 if self._is_rational else 400)
+
+    @cached_property
+    def _is_rational(self) -> bool:
+        return common_ring([self.profile.discount, *self.profile.scalars()]) is None
+
+    def bounds(self) -> Iterator[Optimum]:
+        """The upper bounds, cheapest first."""
+        yield self.revealed
+        if self.is_hidden:
+            yield self.believed
+
+    # Deviations of any memory.
+
+    def following(self, bound: Optimum, policy: Sequence[int] | None = None) -> Deviation | None:
+        """The deviation that reaches a bound by an optimal policy, if what it sees is enough."""
+        process = bound.process
+
+        def moves() -> Sequence[int]:
+            return policy or (bound.policy if bound.value.at_hand else bound.proposal)
+
+        if self.is_hidden:
+            chosen = moves()
+            if not is_observable(process.following(lambda s: [chosen[s]]), self.seat.seen):
+                return None
+        # Off its own path the deviator goes on tracking the others, which keeps its recall short.
+        sample = {period: event for event, period in enumerate(self.seat.seen)}
+        events = [sample[period] for period in range(len(sample))]
+
+        def elsewhere(state: Any) -> list[Any]:
+            if bound is not self.revealed:
+                return [state] * len(events)
+            return [*map(list(self._others.successors(state)).__getitem__, events)]
+
+        def build() -> Machine:
+            chosen, plays = moves(), [*map(surely, range(len(self.seat.actions)))]
+
+            def play(state: Any) -> Any:
+                return plays[chosen[process.number[state]] if state in process.number else 0]
+
+            def successors(state: Any) -> list[Any]:
+                row, s = elsewhere(state), process.number.get(state)
+                if s is not None:
+                    for k, t in (
+                        by_period(process.moves[s][chosen[s]], self.seat.seen) or {}
+                    ).items():
+                        row[k] = process.states[t]
+                return row
+
+            return Machine.explored(process.states[0], play, successors)
+
+        return Deviation(bound.value, build)
+
+    def looking_ahead(self, base: Machine) -> Iterator[Deviation]:
+        """Deviations that act best on their first beliefs and then follow `base`, simplest first."""
+        joint = Joint(self.profile.with_strategy(self.player, base))
+        process = joint.choices(self.player)
+
+        def settled(s: int) -> Any:
+            ((outcome, targets),) = joint.moves(process.states[s])
+            return outcome, [process.number[t] for t in targets]
+
+        for room in sorted({0, min(16, self._room), min(128, self._room), self._room}):
+            beliefs = believing(process, self.seat.seen, room, settled)
+            yield self._settling(Optimum(beliefs, self.player), process, base)
+
+    def _settling(self, optimum: Optimum, process: Graph, base: Machine) -> Deviation:
+        """The machine's states are those of `base`, and tuples that hold a belief's number."""
+        beliefs = optimum.process
+
+        def label(t: int) -> Any:
+            state = beliefs.states[t]
+            return process.states[state][self.player] if isinstance(state, int) else (t,)
+
+        def build() -> Machine:
+            policy = optimum.policy if optimum.value.at_hand else optimum.proposal
+
+            def play(state: Any) -> Any:
+                return base.plays[state] if isinstance(state, int) else surely(policy[state[0]])
+
+            def successors(state: Any) -> Sequence[Any]:
+                if isinstance(state, int):
+                    return base.steps[state]
+                outcome, targets = beliefs.moves[state[0]][policy[state[0]]]
+                after = by_period((outcome, [*map(label, targets)]), self.seat.seen) or {}
+                return [after.get(period, 0) for period in range(len(self.seat.periods))]
+
+            return Machine.explored((0,), play, successors)
+
+        return Deviation(optimum.value, build)
+
+    # Deviations within the player's recall.
+
+    def recalled(self, bound: Optimum, policy: Sequence[int] | None = None) -> Deviation | None:
+        """As `following`, if the player's recall is enough for it too."""
+        found, recall = self.following(bound, policy), self.recall
+        if found is None or recall is None:
+            return found
+        others = [strategy.recall for strategy in self._rivals]
+        remembers_all = not self.profile.game.signals and not self.is_hidden
+        if (remembers_all and all(r is not None and r <= recall for r in others)) or (
+            found.machine.has_recall(recall)
+        ):
+            return Deviation(found.value, lambda: found.machine.stating(recall))
+        moves = policy or bound.policy
+        path = bound.process.following(lambda s: [moves[s]])
+        with suppress(TooLarge):
+            pairs = remembering(path, self.seat.seen, recall, self.budget)
+            table = agreed((window, moves[path.states[s]]) for window, s in pairs.states)
+            if isinstance(table, dict):
+                return Deviation(found.value, lambda: self.tabulated(table, recall))
+        return None
+
+    def tabulated(self, table: Assignment, recall: int) -> Machine:
+        """The strategy that takes these actions, and the commonest of them anywhere else."""
+        actions = list(table.values())
+        usual = max(set(actions), key=actions.count)
+        plays = {window: surely(action) for window, action in table.items() if action != usual}
+        return Machine.of_table(self.seat, recall, plays, surely(usual))
+
+    @property
+    def branched(self) -> Graph:
+        """The process under the branch and bound: the beliefs, if they are sure to be few."""
+        few = self.is_hidden and self.has_few_beliefs
+        return (self.believed if few else self.revealed).process
+
+    def search(self, floor: Estimate, **options: Any) -> tuple[Search | None, Deviation | None]:
+        """Branch and bound at the player's recall, if it is affordable, and the best it finds."""
+        if self.recall is not None:
+            with suppress(TooLarge):
+                return self._search(self.recall, floor, self.budget, **options)
+        return None, None
+
+    def shorter(self, floor: Estimate) -> Iterator[Deviation]:
+        """Ever better deviations of less than the player's recall, which are quicker to find."""
+        with suppress(TooLarge):
+            for recall in range(_SHORTER if self.recall is None else min(self.recall, _SHORTER)):
+                if found := self._search(recall, floor, self.budget // 20 + 2)[1]:
+                    floor = found.value
+                    yield found
+
+    def _search(
+        self, recall: int, floor: Estimate, budget: int, **options: Any
+    ) -> tuple[Search, Deviation | None]:
+        pairs = remembering(self.branched, self.seat.seen, recall, 2 * budget + 100)
+        search = branch_and_bound(pairs, self.player, floor, budget, **options)
+        if (table := search.table) is None:
+            return search, None
+        return search, Deviation(search.value, lambda: self.tabulated(table, recall))
+
+    @cached_property
+    def own_actions(self) -> Assignment | None:
+        """The action at each history on the path, nearest first; None if chance has a say."""
+        assert self.recall is not None
+        chain = self.own.chain
+        pairs = remembering(chain, self.seat.seen, self.recall, 2 * self.budget + 100)
+        plays = self.joint.movers[self.player].plays
+        table = agreed(
+            (window, action)
+            for window, s in pairs.states
+            for action, _ in plays[chain.states[s][self.player]]
+        )
+        return table if isinstance(table, dict) else None
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        """The value of every behavioural deviation, where one probability describes them."""
+        small = len(self.revealed.process.states) <= _CURVE_STATES
+        if self.recall == 0 and len(self.seat.actions) == 2 and small and self._is_rational:
+            return Curve.of(self.profile, self.player)
+        return None
+
+    def lotteries(self) -> Iterator[Deviation]:
+        """Behavioural deviations within recall that floats find promising."""
+        if self.recall is not None and self._is_rational and ONE - self.profile.discount > _PATIENT:
+            with suppress(TooLarge):
+                process = self.revealed.process
+                pairs = remembering(process, self.seat.seen, self.recall, _CLIMB_STATES)
+                yield from map(self.tried, climbed(pairs, self.player, self.seat, self.recall))

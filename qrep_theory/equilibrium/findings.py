@@ -1,0 +1,78 @@
+"""What the solver establishes about a concept, and the evidence that it keeps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from qrep_theory.equilibrium.deviator import Deviation, Deviator
+from qrep_theory.equilibrium.lotteries import Curve
+from qrep_theory.equilibrium.optimum import Optimum
+from qrep_theory.equilibrium.recall import Search
+from qrep_theory.exact.scalars import Scalar
+from qrep_theory.play.estimates import ChainValues, Estimate
+
+CONCEPTS = ("equilibrium", "strict", "nash", "perfect", "strict_perfect")
+
+
+@dataclass(frozen=True)
+class Unbeaten:
+    """No deviation of one player beats their strategy, by a bound, a tree or a curve."""
+
+    deviator: Deviator
+    bound: Optimum | None = None
+    search: Search | None = None
+    curve: Curve | None = None
+
+
+@dataclass(frozen=True)
+class Beaten:
+    """A deviation gains or, against strictness, ties outside S(pi)."""
+
+    deviator: Deviator
+    deviation: Deviation
+
+    @property
+    def gain(self) -> Estimate:
+        return self.deviation.value - self.deviator.value
+
+
+@dataclass(frozen=True)
+class Open:
+    """The player's best deviation gains at most `upper`, and none was found that refutes."""
+
+    player: int
+    upper: Scalar
+
+
+@dataclass(frozen=True)
+class Swept:
+    """The one-shot test passed at every state; `exact` are the values that it needed exactly."""
+
+    values: list[ChainValues]
+    exact: list[dict[int, Scalar]]
+    under_beliefs: bool = False
+
+
+@dataclass(frozen=True)
+class OneShot:
+    """After `events`, taking `action` once gains `gain`, or ties."""
+
+    player: int
+    events: list[int]
+    action: int
+    gain: Estimate
+    values: ChainValues
+    states: list[int]  # of the chain: those whose values the gain rests on
+
+
+Evidence: TypeAlias = tuple[Unbeaten, ...] | Beaten | tuple[Open, ...] | Swept | OneShot
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A verdict, with the `source` concept whose evidence settles it."""
+
+    holds: bool | None
+    source: str
+    evidence: Evidence

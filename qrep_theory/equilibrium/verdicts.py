@@ -1,0 +1,255 @@
+"""Verdicts and witnesses as users get them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR
+from functools import cached_property
+from typing import Any
+
+from qrep_theory.equilibrium.findings import Beaten, Finding, OneShot, Open, Swept, Unbeaten
+from qrep_theory.errors import Undecided
+from qrep_theory.exact.writing import decimal_text, to_sympy
+from qrep_theory.model.data import plain, strategy_data
+from qrep_theory.model.machine import Machine, Strategy, surely
+from qrep_theory.model.profile import Profile
+from qrep_theory.model.strategies import described
+from qrep_theory.play.equivalence import distinguishing_events
+from qrep_theory.play.estimates import Estimate
+from qrep_theory.report import Block, Line, Result, unlisted
+
+_WRITTEN_STATES = 500  # a larger deviation stays out of JSON; -o writes it
+_SHOWN_STATES = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Witness(Result):
+    """A deviation that refutes a concept.
+
+    Attributes
+    ----------
+    player, history, action
+        Who deviates, after which history as they see it, and to what. A longer deviation first
+        departs from the profile there.
+    path
+        That history in full: each period's actions in player order, then any signals.
+    one_shot
+        Whether the player then returns to their strategy. The gain is then measured from that
+        history on, and otherwise from the start.
+    gain, lower, upper
+        The exact gain, or None where it is enormous; and bounds on it.
+    strategy, profile
+        The deviation as a strategy, and the profile with it in place.
+    """
+
+    player: int
+    history: str
+    action: Any
+    path: str
+    one_shot: bool
+    gain: Any
+    lower: Any
+    upper: Any
+    _deviated: Callable[[], Profile] = unlisted()
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self._deviated()
+
+    @property
+    def strategy(self) -> Strategy:
+        return self.profile.strategies[self.player]
+
+    def json_items(self) -> dict[str, Any]:
+        small = self.strategy.states <= _WRITTEN_STATES
+        strategy = strategy_data(described(self.strategy, plain)) if small else None
+        return {**super().json_items(), "strategy": strategy}
+
+    def sentence(self) -> Line:
+        when = f'after "{self.history}"' if self.history else "in the first period"
+        if self.gain is None:
+            gain = Line("gains ", interval_text(self.lower, self.upper))
+        else:
+            gain = Line("gains ", self.gain) if self.gain else Line("loses nothing")
+        then = " once" if self.one_shot else ""
+        return Line(
+            f"player {self.player + 1} ", gain, " by playing ", self.action, f"{then} {when}"
+        )
+
+    def report(self) -> list[Block]:
+        if self.one_shot or self.strategy.states > _SHOWN_STATES:
+            return [self.sentence()]
+        return [Line(self.sentence(), ", with this strategy:"), *self.strategy.report()[1:]]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A player whose best deviation gains between `lower` and `upper`."""
+
+    player: int
+    lower: Any
+    upper: Any
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict(Result):
+    """Whether one concept `holds`, and the `reason`. An undecided one has no truth value.
+
+    `name` is what the concept amounts to in this model. A refutation has a `witness`; an undecided
+    verdict has `bounds` on the gains that stay open, where any are known.
+    """
+
+    concept: str
+    name: str
+    holds: bool | None
+    reason: str
+    witness: Witness | None
+    bounds: tuple[Gap, ...]
+
+    def __bool__(self) -> bool:
+        if self.holds is None:
+            raise Undecided(f"{self.concept} is undecided: {self.reason}")
+        return self.holds
+
+    def explanation(self) -> Line:
+        if self.witness and self.reason == _REFUTED:
+            return self.witness.sentence()
+        gaps = [
+            f"; player {gap.player + 1} gains at most {decimal_text(gap.upper, 4, ROUND_CEILING)}"
+            for gap in self.bounds
+        ]
+        return Line(self.reason, *gaps)
+
+    def report(self) -> list[Block]:
+        if self.witness:
+            return [Line(f"{self.concept} ({self.name}): no"), *self.witness.report()]
+        return [Line(f"{self.concept} ({self.name}): ", self.holds, ": ", self.explanation())]
+
+
+_REFUTED = "refuted by the witness"
+
+
+def interval_text(lower: Any, upper: Any) -> str:
+    """An interval in decimals, rounded outwards."""
+    ends = decimal_text(lower, 10, ROUND_FLOOR), decimal_text(upper, 10, ROUND_CEILING)
+    return "between {} and {}".format(*ends)
+
+
+def reported(x: Estimate) -> tuple[Any, Any, Any]:
+    """The exact number if it is at hand, or else None; and bounds on it."""
+    if x.at_hand:
+        return (to_sympy(x.exact),) * 3
+    return None, to_sympy(x.lower), to_sympy(x.upper)
+
+
+def verdicts_of(
+    profile: Profile, findings: dict[str, Finding], concepts: Sequence[str]
+) -> dict[str, Verdict]:
+    witnesses: dict[str, Witness] = {}
+    verdicts = {}
+    for concept in concepts:
+        finding = findings[concept]
+        evidence, bounds = finding.evidence, list[Gap]()
+        if isinstance(evidence, Beaten | OneShot) and finding.source not in witnesses:
+            witnesses[finding.source] = _witness(profile, evidence)
+        if isinstance(evidence, tuple):
+            gaps = (gap for gap in evidence if isinstance(gap, Open))
+            bounds = [Gap(gap.player, to_sympy(0), to_sympy(gap.upper)) for gap in gaps]
+        name, reason = _name(profile, concept), _reason(concept, finding, concepts)
+        witness = witnesses.get(finding.source)
+        verdicts[concept] = Verdict(concept, name, finding.holds, reason, witness, tuple(bounds))
+    return verdicts
+
+
+def _witness(profile: Profile, evidence: Beaten | OneShot) -> Witness:
+    if isinstance(evidence, OneShot):
+        player, events, play = evidence.player, evidence.events, surely(evidence.action)
+    else:
+        player, own = evidence.deviator.player, evidence.deviator.profile
+        deviated = own.with_strategy(player, evidence.deviation.machine)
+        events = (distinguishing_events(own, deviated) or [])[:-1]
+    strategy = profile.strategies[player]
+    history = [strategy.seat.seen[event] for event in events]
+    if isinstance(evidence, Beaten):
+        machine = evidence.deviation.machine
+        play = machine.plays[machine.after(history)]
+
+    def replayed() -> Profile:
+        if isinstance(evidence, Beaten):
+            return profile.with_strategy(player, evidence.deviation.machine)
+        machines = tuple(_once(m, history, evidence.action) for m in strategy.machines)
+        return profile.with_strategy(player, Strategy(strategy.seat, machines, strategy.weights))
+
+    actions = strategy.seat.actions
+    action = actions[play[0][0]] if len(play) == 1 else {actions[a]: to_sympy(p) for a, p in play}
+    texts = strategy.seat.text(history), action, profile.game.history_text(events)
+    return Witness(
+        player, *texts, isinstance(evidence, OneShot), *reported(evidence.gain), replayed
+    )
+
+
+def _once(machine: Machine, history: Sequence[int], action: int) -> Machine:
+    """The machine, but for taking `action` after exactly this history from the opening."""
+
+    def play(state: tuple[int | None, int]) -> Any:
+        return surely(action) if state[0] == len(history) else machine.plays[state[1]]
+
+    def successors(state: tuple[int | None, int]) -> list[tuple[int | None, int]]:
+        t, m = state
+        row: list[tuple[int | None, int]] = [(None, target) for target in machine.steps[m]]
+        if t is not None and t < len(history):
+            row[history[t]] = t + 1, machine.steps[m][history[t]]
+        return row
+
+    return Machine.explored((0, 0), play, successors)
+
+
+def _name(profile: Profile, concept: str) -> str:
+    if concept == "nash":
+        return "Nash equilibrium"
+    if concept in ("equilibrium", "strict"):
+        name = "equilibrium within recall"
+    elif profile.game.monitoring == "perfect":
+        name = "subgame-perfect equilibrium"
+    elif profile.game.monitoring == "public" and all(
+        map(_is_public, profile.collapsed().strategies)
+    ):
+        name = "perfect public equilibrium"
+    else:
+        name = "belief-free equilibrium"
+    return f"strict {name}" if concept.startswith("strict") else name
+
+
+def _is_public(strategy: Strategy) -> bool:
+    """Whether the play depends on the signals alone."""
+    signals = [signal for _, signal in strategy.seat.periods]
+    rows = (row for _, machine in strategy.support for row in machine.steps)
+    return not strategy.is_mixed and all(
+        len(set(zip(signals, row, strict=True))) == len(set(signals)) for row in rows
+    )
+
+
+def _reason(concept: str, finding: Finding, concepts: Sequence[str]) -> str:
+    evidence = finding.evidence
+    if finding.holds is None:
+        if not evidence:
+            return "it turns on beliefs that no history fixes, or on work past the budget"
+        return "nothing that refutes it was found, and the bounds do not rule it out"
+    if finding.source != concept and (finding.holds or finding.source in concepts):
+        return f"{finding.source} {'holds' if finding.holds else 'fails'}"
+    if not finding.holds:
+        return _REFUTED
+    if isinstance(evidence, Swept):
+        claim = "every one-shot deviation loses"
+        return f"{claim if concept != 'perfect' else 'no one-shot deviation gains'}, at any history"
+    assert isinstance(evidence, tuple)
+    if concept == "nash":
+        return "no deviation of any memory gains"
+    kinds = sorted({proof.deviator.kind for proof in evidence if isinstance(proof, Unbeaten)})
+    deviation = f"{' or '.join(kinds)} deviation within recall"
+    return (
+        f"every {deviation} loses, or stays in S(pi)"
+        if concept == "strict"
+        else f"no {deviation} gains"
+    )

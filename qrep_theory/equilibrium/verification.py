@@ -1,0 +1,141 @@
+"""`verify`: which equilibrium concepts a profile meets."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from qrep_theory.equilibrium.decision import decide, read_concept
+from qrep_theory.equilibrium.findings import CONCEPTS
+from qrep_theory.equilibrium.verdicts import Verdict, Witness, verdicts_of
+from qrep_theory.errors import NotEstablished
+from qrep_theory.exact.reading import whole
+from qrep_theory.exact.writing import to_sympy
+from qrep_theory.limits import BUDGET
+from qrep_theory.model.data import save
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.report import Block, Grid, Line, Result
+from qrep_theory.storage import FilePath, write_text
+
+
+@dataclass(frozen=True, repr=False)
+class Verification(Result):
+    """The verdicts on a profile.
+
+    Attributes
+    ----------
+    verdicts
+        From each concept to True, False or None (undecided).
+    details
+        From each concept to its `Verdict`, with the reason and any witness; also ``result[concept]``.
+    recalls, deviations
+        Each player's recall (None is unbounded), and class of deviations: pure or behavioural.
+    """
+
+    verdicts: dict[str, bool | None]
+    details: dict[str, Verdict]
+    discount: Any
+    recalls: tuple[int | None, ...]
+    deviations: tuple[str, ...]
+
+    def __getitem__(self, concept: str) -> Verdict:
+        return self.details[read_concept(concept)]
+
+    def __bool__(self) -> bool:
+        raise TypeError('a verification holds several verdicts: pick one, as in result["nash"]')
+
+    @property
+    def witness(self) -> Witness | None:
+        """The witness against the weakest concept that fails."""
+        weakest = ("equilibrium", "nash", "strict", "perfect", "strict_perfect")
+        found = (self.details[concept].witness for concept in weakest if concept in self.details)
+        return next(filter(None, found), None)
+
+    def report(self) -> list[Block]:
+        recalls = ["unbounded" if recall is None else recall for recall in self.recalls]
+        kinds = self.deviations if len(set(self.deviations)) > 1 else self.deviations[0]
+        rows = [[concept, v.holds, v.explanation()] for concept, v in self.details.items()]
+        blocks: list[Block] = [
+            Line(
+                "Discount factor ", self.discount, "; recall ", recalls, "; ", kinds, " deviations"
+            ),
+            Grid(["concept", "holds", "why"], rows),
+        ]
+        if "perfect" in self.details:
+            blocks.append(Line(f"Here perfect means {self.details['perfect'].name}."))
+        if self.witness and not self.witness.one_shot and (strategy := self.witness.report()[1:]):
+            blocks += [Line(f"Player {self.witness.player + 1}'s deviation in full:"), *strategy]
+        return blocks
+
+
+def verify(
+    profile: Profile,
+    *,
+    discount: Any = None,
+    behavioural: bool = False,
+    concepts: str | Sequence[str] = CONCEPTS,
+    budget: int = BUDGET,
+    certificate: FilePath | None = None,
+    output: FilePath | None = None,
+    require: str | Sequence[str] | None = None,
+) -> Verification:
+    """Decide each equilibrium concept: proved, refuted with a witness, or undecided.
+
+    Parameters
+    ----------
+    discount
+        The discount factor, instead of the profile's.
+    behavioural
+        Let every player deviate to lotteries, not only those whose strategy has one.
+    concepts
+        Those to decide, if not all five.
+    budget
+        The work allowed to each search under short recall or hidden state.
+    certificate
+        Where to write the evidence, as JSON, for `check`.
+    output
+        Where to write the profile with the witness in place, if there is one.
+    require
+        Concepts that must hold; otherwise `NotEstablished` is raised, after any files are written.
+
+    Examples
+    --------
+    >>> from qrep_theory import Game, Profile, Table
+    >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]], actions=[["C", "D"]] * 2)
+    >>> tit_for_tat = Table(1, {"* D": "D"}, otherwise="C")
+    >>> result = verify(Profile(game, [tit_for_tat] * 2, "9/10"))
+    >>> result.verdicts["strict"], result["perfect"].witness
+    (True, player 1 gains 7/19 by playing C once after "C D")
+    """
+    profile = as_profile(profile, discount).played().numeric()
+    required = _concepts(require or ())
+    asked = [concept for concept in CONCEPTS if concept in _concepts(concepts) + required]
+    findings = decide(profile, asked, behavioural, whole(budget, "budget"))
+    details = verdicts_of(profile, findings, asked)
+    lotteries = [behavioural or s.has_lottery for s in profile.collapsed().strategies]
+    result = Verification(
+        {concept: verdict.holds for concept, verdict in details.items()},
+        details,
+        to_sympy(profile.discount),
+        profile.recalls,
+        tuple("behavioural" if lottery else "pure" for lottery in lotteries),
+    )
+    if certificate is not None:
+        from qrep_theory.equilibrium.certificates import certificate_of
+
+        data = certificate_of(
+            profile, behavioural, {concept: findings[concept] for concept in asked}
+        )
+        write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", certificate)
+    if output is not None and result.witness:
+        save(result.witness.profile, output)
+    for concept in required:
+        if result.verdicts[concept] is not True:
+            raise NotEstablished(str(details[concept]), result)
+    return result
+
+
+def _concepts(names: str | Sequence[str]) -> list[str]:
+    return [read_concept(name) for name in ([names] if isinstance(names, str) else names)]

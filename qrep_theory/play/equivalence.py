@@ -1,0 +1,255 @@
+"""S(pi): the profiles that induce the same distribution over histories as pi."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import count, islice
+from math import log10, prod
+from typing import Any, NamedTuple
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.scalars import ZERO, Scalar, total
+from qrep_theory.exact.writing import to_sympy
+from qrep_theory.model.machine import Machine, surely
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.play.graph import Joint, JointState, Move, retraced
+from qrep_theory.play.histories import Free, OnPath
+from qrep_theory.report import Block, Grid, Line, Result, unlisted
+
+_COUNT_DIGITS = 1000  # a longer count is given as powers only
+_LISTED = 10_000  # histories of one player in JSON
+_SHOWN = 8
+
+Vector = dict[tuple[int, JointState], Scalar]  # a weight for states of either of two profiles
+
+
+@dataclass(frozen=True)
+class Distinction:
+    """A shortest `history` to which two profiles give different `probabilities`."""
+
+    history: str
+    probabilities: tuple[Any, Any]
+
+
+class Power(NamedTuple):
+    base: int
+    exponent: int | None  # None is infinite
+
+
+@dataclass(frozen=True, repr=False)
+class EquivalenceClass(Result):
+    """S(pi). Test any profile with ``other in result``.
+
+    Attributes
+    ----------
+    pure_members
+        How many pure profiles of the same recalls it holds; None if huge or infinite.
+    powers
+        That count as a product, one (base, exponent) for each player; empty if it is 0.
+    on_path, free
+        For each player, the histories that play reaches, and the others.
+    contains, distinction
+        For a profile that was asked about: whether it is a member, and if not, why.
+    """
+
+    pure_members: int | None
+    powers: tuple[Power, ...]
+    on_path: tuple[OnPath, ...]
+    free: tuple[Free, ...]
+    profile: Profile = unlisted()
+    contains: bool | None = None
+    distinction: Distinction | None = None
+
+    def __contains__(self, other: Profile) -> bool:
+        return distinguishing_events(self.profile, as_profile(other)) is None
+
+    def distinguish(self, other: Profile) -> Distinction | None:
+        """A shortest history that shows that `other` is no member, or None if it is one."""
+        return _distinction(self.profile, as_profile(other))
+
+    def members(self) -> Iterator[Profile]:
+        """The pure members one by one, as tables. Only what is asked for is built."""
+        if not self.powers:
+            return
+        joint = Joint(self.profile)
+        sizes = [_product((power,)) for power in self.powers]
+        for index in count() if self.pure_members is None else range(self.pure_members):
+            machines = []
+            for free, size in zip(self.free, sizes, strict=True):
+                index, own = (0, index) if size is None else divmod(index, size)
+                machines.append(_member(joint, free, own))
+            yield self.profile.with_strategies(machines)
+
+    def json_items(self) -> dict[str, Any]:
+        def described(histories: OnPath | Free) -> dict[str, Any]:
+            few = histories.count is not None and histories.count <= _LISTED
+            return {"count": histories.count, "histories": list(histories) if few else None}
+
+        items = super().json_items()
+        items["powers"] = [power._asdict() for power in self.powers]
+        items |= {key: [*map(described, items[key])] for key in ("on_path", "free")}
+        if self.contains is None:
+            del items["contains"], items["distinction"]
+        return items
+
+    def report(self) -> list[Block]:
+        def number(n: int | None) -> object:
+            return "infinitely many" if n is None else n
+
+        size: object = self.pure_members
+        if size is None and any(n is None and base > 1 for base, n in self.powers):
+            size = number(None)
+        elif size is None:
+            size = Line(*(Line(" x " * bool(i), b, "^", n) for i, (b, n) in enumerate(self.powers)))
+        rows = []
+        for i, (met, free) in enumerate(zip(self.on_path, self.free, strict=True)):
+            texts = [f'"{text}"' for text in islice(met, _SHOWN)]
+            more = "; ..." if met.count is None or met.count > _SHOWN else ""
+            rows.append([i + 1, number(free.count), number(met.count), "; ".join(texts) + more])
+        blocks: list[Block] = [
+            Line("Pure members of S(pi): ", size),
+            Grid(["player", "free", "on path", "histories on the path"], rows),
+        ]
+        if self.distinction:
+            history, (here, there) = self.distinction.history, self.distinction.probabilities
+            why = Line(f'"{history}" has probability ', there, " under it, and ", here, " under pi")
+            blocks.append(Line("The other profile is not in S(pi): ", why))
+        elif self.contains:
+            blocks.append(Line("The other profile is in S(pi)."))
+        return blocks
+
+
+def equivalence_class(
+    profile: Profile, *, contains: Profile | None = None, discount: Any = None
+) -> EquivalenceClass:
+    """The class S(pi) of a profile and, given `contains`, whether that profile is in it.
+
+    Probabilities that hold symbols are compared as functions: substitute a value first if it
+    changes what can happen.
+
+    >>> from qrep_theory import Game, Profile, Table
+    >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]], actions=[["C", "D"]] * 2)
+    >>> grim = Table(1, {"": "C", "C C": "C"}, otherwise="D")
+    >>> alike = equivalence_class(Profile(game, [grim, grim]))
+    >>> alike.pure_members, list(alike.on_path[0]), Profile(game, ["C", "C"]) in alike
+    (64, ['', 'C C'], True)
+    """
+    profile = as_profile(profile, discount).played().collapsed()
+    chain, seats = Joint(profile).chain(), profile.game.seats
+    on_path = tuple(OnPath(chain, *pair) for pair in zip(seats, profile.recalls, strict=True))
+    free = tuple(map(Free, on_path))
+    powers: tuple[Power, ...] = ()
+    members: int | None = 0
+    if _is_pure_on_path(profile):
+        powers = tuple(Power(n, f.count) for n, f in zip(profile.game.shape, free, strict=True))
+        members = _product(powers)
+    if contains is None:
+        return EquivalenceClass(members, powers, on_path, free, profile)
+    why = _distinction(profile, as_profile(contains, discount))
+    return EquivalenceClass(members, powers, on_path, free, profile, why is None, why)
+
+
+def _product(powers: tuple[Power, ...]) -> int | None:
+    factors = [(base, n) for base, n in powers if base > 1]
+    finite = [(base, n) for base, n in factors if n is not None and n < 4 * _COUNT_DIGITS]
+    if len(finite) < len(factors) or sum(n * log10(base) for base, n in finite) > _COUNT_DIGITS:
+        return None
+    return prod(base**n for base, n in finite)
+
+
+def _is_pure_on_path(profile: Profile) -> bool:
+    drawn = profile.with_strategies([strategy.support[0][1] for strategy in profile.strategies])
+    joint = Joint(drawn)
+    if any(len(play) > 1 for state in joint.chain().states for play in joint.plays(state)):
+        return False
+    return not any(s.is_mixed for s in profile.strategies) or not distinguishing_events(
+        profile, drawn
+    )
+
+
+def _member(joint: Joint, free: Free, index: int) -> Machine:
+    """The strategy whose plays at the free histories are the digits of `index`."""
+    met, player = free.on_path, free.on_path.seat.player
+    if met.recall is None or met.count is None:
+        raise ModelError(f"player {player + 1} has unbounded recall, so members are not tables")
+    limits.within(limits.HISTORIES, met.count, "histories on the path to list")
+    plays = {w: joint.plays(met.chain.states[min(met.ends(w))])[player] for w in met.windows()}
+    windows = free.windows()
+    while index:
+        index, action = divmod(index, len(met.seat.actions))
+        plays[next(windows)] = surely(action)
+    return Machine.of_table(met.seat, met.recall, plays, surely(0))
+
+
+def _distinction(profile: Profile, other: Profile) -> Distinction | None:
+    events = distinguishing_events(profile, other)
+    if events is None:
+        return None
+    here, there = (to_sympy(_probability(p, events)) for p in (profile, other))
+    return Distinction(profile.game.history_text(events), (here, there))
+
+
+def _probability(profile: Profile, events: list[int]) -> Scalar:
+    joint = Joint(profile.collapsed())
+    vector: Vector = {(0, state): p for state, p in joint.start}
+    for event in events:
+        vector = _advanced(vector, lambda _, state: joint.moves(state)[0]).get(event, {})
+    return total(vector.values())
+
+
+def distinguishing_events(profile: Profile, other: Profile) -> list[int] | None:
+    """A shortest history whose probability differs between two profiles, or None.
+
+    After each history, the weights on the two profiles' states form a vector. Only one that is
+    linearly independent of those before it can lead anywhere new, so few are followed.
+    """
+    ours, theirs = profile.game, other.game
+    if (ours.actions, ours.signals, ours.events) != (theirs.actions, theirs.signals, theirs.events):
+        raise ModelError("the two profiles must have the same actions and possible signals")
+    joints = Joint(profile.collapsed()), Joint(other.collapsed())
+    move = cache(lambda side, state: joints[side].moves(state)[0])
+    vectors = [{(k, state): p * (1 - 2 * k) for k in (0, 1) for state, p in joints[k].start}]
+    came: dict[int, tuple[int, int] | None] = {0: None}
+    basis: dict[Any, Vector] = {}
+    for index, vector in enumerate(vectors):
+        limits.within(2 * limits.STATES, len(basis), "states of two profiles to compare")
+        if _extends(basis, vector):
+            for event, after in sorted(_advanced(vector, move).items()):
+                if total(after.values()):
+                    return [*retraced(came, index), event]
+                came[len(vectors)] = index, event
+                vectors.append(_scaled(after, next(iter(after.values()))))
+    return None
+
+
+def _advanced(vector: Vector, move: Any) -> dict[int, Vector]:
+    """The vector after each event that can follow."""
+    after: dict[int, Vector] = {}
+    for (side, state), weight in vector.items():
+        step: Move = move(side, state)
+        for p, event, target in zip(step[0].probabilities, step[0].events, step[1], strict=True):
+            row = after.setdefault(event, {})
+            row[side, target] = row.get((side, target), ZERO) + weight * p
+    return after
+
+
+def _scaled(vector: Vector, unit: Scalar) -> Vector:
+    return {key: x / unit for key, x in vector.items()}
+
+
+def _extends(basis: dict[Any, Vector], vector: Vector) -> bool:
+    """Add `vector` to an echelon basis, unless it lies in its span."""
+    rest = dict(vector)
+    while rest:
+        pivot = max(rest)
+        if pivot not in basis:
+            basis[pivot] = _scaled(rest, rest[pivot])
+            return True
+        factor = rest[pivot]
+        for key, x in basis[pivot].items():
+            if entry := rest.pop(key, ZERO) - factor * x:
+                rest[key] = entry
+    return False

@@ -1,0 +1,1 @@
+"""Where in a model's parameters a concept holds."""
