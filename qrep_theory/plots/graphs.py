@@ -1,0 +1,313 @@
+"""Drawings of automata and of recall-state graphs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, FancyArrowPatch
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError, quoted
+from qrep_theory.model.machine import Machine, Strategy
+from qrep_theory.model.profile import Profile
+from qrep_theory.play.network import recall_graph
+from qrep_theory.plots.canvas import canvas, literal
+from qrep_theory.report import Line, as_text
+
+NODES = 500  # in one drawing
+_LABELLED = 10  # states, up to which states and arrows carry their text
+_DENSE = 6  # states, past which a strategy of recall 1 is drawn as a grid
+_CURVED = 600  # arrows, past which they are plain lines
+_KEYS = 16  # in a legend
+_BEND = 0.12
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
+_STRONG, _FAINT = "#222222", "#a0a0a0"
+
+
+class _Node(NamedTuple):
+    name: str
+    play: str
+    rank: Any  # orders the plays in the legend
+    opening: str | None  # the text by the arrow that points at an opening state
+    marked: bool | None = None  # whether it is on the path, where that has a meaning
+
+
+class _Arrow(NamedTuple):
+    source: int
+    target: int
+    text: str
+    strong: bool
+
+
+def plot_strategy(strategy: Strategy, ax: Axes | None = None) -> Axes:
+    """Draw a strategy's minimal automaton, or each automaton of a mix.
+
+    States are coloured by their play. An arrow is labelled with its periods, own action first, and
+    a state's commonest arrow is grey. Past 10 states, the labels are left out. A pure
+    strategy of recall 1 with more than 6 states is drawn as a grid of its play after each period.
+
+    Parameters
+    ----------
+    strategy
+        A strategy in its seat: ``profile.strategies[player]``.
+
+    Examples
+    --------
+    >>> from qrep_theory import Profile, catalog
+    >>> profile = Profile(catalog.prisoners_dilemma(), [catalog.all_or_none(2)] * 2)
+    >>> plot_strategy(profile.strategies[0]).get_title()
+    'Player 1: recall 2, 3 states'
+    """
+    if not isinstance(strategy, Strategy):
+        kind = quoted(type(strategy).__name__)
+        raise ModelError(
+            f"draw a strategy in its seat, such as profile.strategies[0], not a {kind}"
+        )
+    first, *rest = strategy.machines
+    title = as_text(strategy.report()[:1])
+    is_grid = not rest and first.is_pure and len(strategy.seat.slots) == 2
+    if is_grid and strategy.states > _DENSE and first.least_recall == 1:
+        return _draw_grid(strategy, title, ax)
+    limits.within(NODES, strategy.states, "states to draw")
+    nodes: list[_Node] = []
+    arrows: list[_Arrow] = []
+    for weight, machine in zip(strategy.weights, strategy.machines, strict=True):
+        opening = _text(weight) if rest else "start"
+        arrows += _moves(strategy, machine, len(nodes))
+        for state, play in enumerate(machine.plays):
+            name = machine.names[state] if machine.names else ""
+            text = _play_text({strategy.seat.actions[a]: p for a, p in play}, "\n")
+            rank = sum(action for action, _ in play) / len(play)
+            nodes.append(_Node(name, text, rank, None if state else opening))
+    return _draw(nodes, arrows, title, ax)
+
+
+def plot_recall_graph(profile: Profile, ax: Axes | None = None, *, off_path: bool = True) -> Axes:
+    """Draw the joint states of a profile, each with what the players do there, in player order.
+
+    States on the path of play are bold. Black arrows are where the strategies lead, and carry their
+    probability unless it is 1. Grey arrows need a deviation; with `off_path` false, they and the
+    states that only they reach are left out.
+
+    Examples
+    --------
+    >>> from qrep_theory import catalog
+    >>> profile = Profile(catalog.prisoners_dilemma(), [catalog.tit_for_tat()] * 2)
+    >>> plot_recall_graph(profile).get_title()
+    '4 joint states, 1 on the path (bold)'
+    """
+    graph = recall_graph(profile, off_path=off_path)
+    limits.within(NODES, len(graph), "states to draw" + " (try off_path=False)" * off_path)
+    nodes, number = [], {node: k for k, node in enumerate(graph)}
+    for _, data in graph.nodes(data=True):
+        plays = [_play_text(play, " ") for play in data["play"]]
+        text = (" " if all(len(play) == 1 for play in data["play"]) else "\n").join(plays)
+        rank = [
+            [*map(actions.index, play)]
+            for actions, play in zip(profile.game.actions, data["play"], strict=True)
+        ]
+        opening = {0: None, 1: "start"}.get(data["start"], _text(data["start"]))
+        nodes.append(_Node("", text, rank, opening, data["on_path"]))
+    arrows = []
+    for a, b, data in graph.edges(data=True):
+        events, chance = data["events"], data["probability"]
+        text = _listing(events, len(events)) if chance in (0, 1) else _text(chance)
+        text = "always" if len(events) == len(profile.game.events) else text
+        arrows.append(_Arrow(number[a], number[b], text, chance != 0))
+    title = f"{len(nodes)} joint state{'s' * (len(nodes) > 1)}, "
+    return _draw(
+        nodes, arrows, title + f"{sum(bool(n.marked) for n in nodes)} on the path (bold)", ax
+    )
+
+
+def _play_text(play: Mapping[str, Any], separator: str) -> str:
+    if len(play) == 1:
+        return next(iter(play))
+    return separator.join(_text({action: p}) for action, p in play.items())
+
+
+def _draw_grid(strategy: Strategy, title: str, ax: Axes | None) -> Axes:
+    seat, (machine,) = strategy.seat, strategy.machines
+    cells = np.full([len(slot) for slot in seat.slots], np.nan)
+    for period, state in zip(seat.periods, machine.steps[0], strict=True):
+        cells[period] = machine.plays[state][0][0]
+    ax, count = canvas(ax, (7, 6)), len(seat.actions)
+    colours = ListedColormap(_palette(count))
+    image = ax.imshow(cells, colours, vmin=-0.5, vmax=count - 0.5, origin="lower", aspect="auto")
+    bar = ax.figure.colorbar(image, ax=ax, label="play")
+    for axis, names in zip(
+        [ax.yaxis, ax.xaxis, bar.ax.yaxis], [*seat.slots, seat.actions], strict=True
+    ):
+        ticks = _thinned(range(len(names)))
+        axis.set_ticks(ticks, [_label(names[k], 10) for k in ticks], fontsize=8)
+    ax.set(xlabel="last seen", ylabel="own last action")
+    opening = seat.actions[machine.plays[0][0][0]]
+    ax.set_title(literal(f"{title}, opens with {opening}"), fontsize=11)
+    return ax
+
+
+def _thinned(items: Sequence[Any]) -> Sequence[Any]:
+    return items[:: -(-len(items) // _KEYS)]
+
+
+def _palette(count: int) -> Any:
+    if count > 8:
+        return colormaps["Spectral_r"](np.linspace(0.05, 0.95, count))
+    return colormaps["Set3"](np.array([4, 3, 6, 5, 9, 0, 7, 11][:count]))
+
+
+def _moves(strategy: Strategy, machine: Machine, offset: int) -> list[_Arrow]:
+    arrows = []
+    for state, row in enumerate(machine.steps):
+        periods = defaultdict(list)
+        for period, target in enumerate(row):
+            periods[target].append(period)
+        usual = max(periods, key=lambda target: len(periods[target]))
+        for target, group in periods.items():
+            text = _listing([strategy.seat.text([period]) for period in group[:4]], len(group))
+            if target == usual and len(group) > 2:
+                text = "else" if len(periods) > 1 else "always"
+            faint = text in ("else", "always") or (
+                target == usual and len(machine.steps) > _LABELLED
+            )
+            arrows.append(_Arrow(offset + state, offset + target, text, not faint))
+    return arrows
+
+
+def _text(cell: object) -> str:
+    return as_text([Line(cell)])
+
+
+def _listing(texts: Sequence[str], count: int) -> str:
+    """Up to three of `count` texts, one a line."""
+    return "\n".join(texts if count <= 3 else [*texts[:2], f"+{count - 2} more"])
+
+
+def _label(text: str, width: int = 22) -> str:
+    lines = (line if len(line) <= width else line[: width - 3] + "..." for line in text.split("\n"))
+    return literal("\n".join(lines))
+
+
+def _draw(nodes: list[_Node], arrows: list[_Arrow], title: str, ax: Axes | None) -> Axes:
+    n = len(nodes)
+    ax = canvas(ax, (6.5, 3.2) if n <= 2 else (7, 6) if n <= 4 else (9, 8))
+    at = _layout(n, arrows)
+    extent = np.maximum(np.ptp(at, axis=0) / 2, [1, 0]) + (0.75 if n <= _LABELLED else 0.2)
+    middle = (at.max(axis=0) + at.min(axis=0)) / 2
+    ax.set(xlim=middle[0] + extent[0] * np.array([-1, 1]), aspect="equal")
+    ax.set(ylim=middle[1] + extent[1] * np.array([-1, 1]))
+    ax.set_axis_off()
+    ax.set_title(literal(title), fontsize=11)
+    radius = 0.27 if n <= 4 else 0.21 if n <= _LABELLED else min(0.06, 0.28 / n**0.5)
+    outward = np.arctan2(*(at - middle).T[::-1])
+    _draw_arrows(ax, at, outward, radius, arrows)
+    _draw_nodes(ax, at, outward, radius, nodes)
+    return ax
+
+
+def _layout(n: int, arrows: list[_Arrow]) -> Any:
+    """A point for each node, within about 1 of the origin."""
+    if n <= _LABELLED:
+        angles = np.pi - 2 * np.pi * np.arange(n) / n
+        return np.column_stack([np.cos(angles), np.sin(angles)]) * (n > 1)
+    graph = nx.empty_graph(n)
+    for arrow in sorted(arrows, key=lambda arrow: arrow.strong):
+        graph.add_edge(arrow.source, arrow.target, weight=1 if arrow.strong else n**0.5)
+    apart = dict(nx.shortest_path_length(graph, weight="weight"))
+    far = max(max(row.values()) for row in apart.values()) + 1
+    distances = {a: dict.fromkeys(graph, far) | row for a, row in apart.items()}
+    points = nx.kamada_kawai_layout(graph, dist=distances)
+    return np.array([points[node] for node in range(n)])
+
+
+def _towards(angle: float) -> Any:
+    return np.array([np.cos(angle), np.sin(angle)])
+
+
+def _arrow(ax: Axes, start: Any, end: Any, bend: float, strong: bool, head: float) -> None:
+    ax.add_artist(
+        FancyArrowPatch(
+            start,
+            end,
+            connectionstyle=f"arc3,rad={bend}",
+            arrowstyle="-|>",
+            mutation_scale=head,
+            shrinkA=0,
+            shrinkB=0,
+            color=_STRONG if strong else _FAINT,
+            linewidth=head / (11 if strong else 16),
+            zorder=2 if strong else 1,
+        )
+    )
+
+
+def _draw_arrows(ax: Axes, at: Any, outward: Any, radius: float, arrows: list[_Arrow]) -> None:
+    labelled = len(at) <= _LABELLED
+    if len(arrows) > _CURVED:
+        few_strong = sum(arrow.strong for arrow in arrows) <= _CURVED
+        plain = [arrow for arrow in arrows if not (arrow.strong and few_strong)]
+        ends = [[at[a.source], at[a.target], [np.nan] * 2] for a in plain]
+        ink = min(1, 300 / len(plain))
+        ax.plot(*np.reshape(ends, (-1, 2)).T, color=_FAINT, linewidth=0.4 * ink, zorder=0)
+        arrows = [arrow for arrow in arrows if arrow.strong and few_strong]
+    for source, target, text, strong in arrows:
+        a, b = at[source], at[target]
+        if source == target:
+            angle = outward[source] - 0.45
+            start, end = (a + radius * _towards(angle + turn) for turn in (-0.45, 0.45))
+            bend, spot = 2.2, a + radius * 2.35 * _towards(angle)
+        else:
+            angle = np.arctan2(*(b - a)[::-1])
+            start, end = a + radius * _towards(angle - 0.3), b - radius * _towards(angle + 0.3)
+            swerve = _BEND * np.linalg.norm(end - start) * _towards(angle - np.pi / 2)
+            t = 0.5 if len(at) <= 3 else 0.22  # labels keep out of a crowded middle
+            bend, spot = _BEND, (1 - t) * start + t * end + 2 * t * (1 - t) * swerve
+        _arrow(ax, start, end, bend, strong, 14 if labelled else 8)
+        if labelled and text:
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
+            style: dict[str, Any] = {
+                "color": _STRONG if strong else "#707070",
+                "fontsize": 8,
+                "bbox": box,
+            }
+            ax.text(*spot, _label(text), **_CENTRED, **style, zorder=3)
+
+
+def _draw_nodes(ax: Axes, at: Any, outward: Any, radius: float, nodes: list[_Node]) -> None:
+    labelled = len(nodes) <= _LABELLED
+    plays = list(dict.fromkeys(node.play for node in sorted(nodes, key=lambda node: node.rank)))
+    marked = sum(bool(node.marked) for node in nodes)
+    colour = dict(zip(plays, _palette(len(plays)), strict=True))
+    for node, point, angle in zip(nodes, at, outward, strict=True):
+        face = (colour[node.play], 0.45 if node.marked is False else 1)
+        edge = {"edgecolor": _STRONG, "linewidth": 2.5 if node.marked else 0.6}
+        ax.add_patch(Circle(point, radius, facecolor="white", zorder=4))
+        ax.add_patch(Circle(point, radius, facecolor=face, zorder=4, **edge))
+        if labelled:
+            lines = [*filter(None, [node.name]), *node.play.split("\n")]
+            size = 9 if max(map(len, lines)) <= 10 else 7
+            text = _label(_listing(lines, len(lines)), 18)
+            ax.text(*point, text, **_CENTRED, fontsize=size, zorder=5)
+        elif node.marked and marked <= _LABELLED:
+            place = point - [0, 1.2 * radius]
+            ax.text(*place, _label(node.play), ha="center", va="top", fontsize=8, zorder=5)
+        if node.opening is not None:
+            away = _towards(angle + 0.75)
+            tail = point + (radius + (0.25 if labelled else 0.09)) * away
+            _arrow(ax, tail, point + radius * away, 0, True, 14)
+            place = tail + (0.09 if labelled else 0.06) * away
+            ax.text(*place, _label(node.opening), **_CENTRED, fontsize=8, zorder=5)
+    if not labelled:
+        shown = _thinned(plays)
+        style: dict[str, Any] = {"marker": "o", "linestyle": "", "markersize": 9}
+        keys = [Line2D([], [], color=colour[play], **style) for play in shown]
+        labels = [_label(play.replace("\n", ", "), 30) for play in shown]
+        ax.legend(keys, labels, title="play", loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
