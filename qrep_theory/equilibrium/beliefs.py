@@ -30,7 +30,7 @@ def is_observable(process: Graph, seen: Sequence[int]) -> bool:
     if len(process.start) > 1:
         return False
     moves = (move for moves in process.moves for move in moves if len(move[1]) > 1)
-    return len(set(seen)) == len(seen) or all(by_period(move, seen) is not None for move in moves)
+    return all(by_period(move, seen) is not None for move in moves)
 
 
 def believing(

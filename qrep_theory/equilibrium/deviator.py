@@ -92,7 +92,10 @@ class Deviator:
 
     @cached_property
     def is_hidden(self) -> bool:
-        return not is_observable(self.revealed.process, self.seat.seen)
+        process = self.revealed.process
+        if not self.profile.game.signals:
+            return len(process.start) > 1
+        return not is_observable(process, self.seat.seen)
 
     @cached_property
     def believed(self) -> Optimum:

@@ -47,11 +47,14 @@ class Open:
 
 @dataclass(frozen=True)
 class Swept:
-    """The one-shot test passed at every state; `exact` are the values that it needed exactly."""
+    """The one-shot test passed at every state; `exact` are the values that it needed exactly.
+
+    If it passed only under the beliefs that histories give, `beliefs` bounds how many there are.
+    """
 
     values: list[ChainValues]
     exact: list[dict[int, Scalar]]
-    under_beliefs: bool = False
+    beliefs: int = 0
 
 
 @dataclass(frozen=True)

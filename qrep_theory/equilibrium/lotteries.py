@@ -34,17 +34,18 @@ def coin(seat: Seat, x: Scalar) -> Machine:
 
 @dataclass(frozen=True)
 class Curve:
-    """The value ``num(x) / den(x)`` of `coin`; `chain` is its play, with x as a variable."""
+    """The value ``num(x) / den(x)`` of `coin`; `chain` is its play, with x as the `variable`."""
 
+    variable: Germ
     chain: Graph
     num: fmpq_poly
     den: fmpq_poly
 
     @classmethod
     def of(cls, profile: Profile, player: int) -> Curve:
-        x: Germ = Probe(ZERO).variable()
+        x = Probe(ZERO).variable()
         chain = Joint(profile.with_strategy(player, coin(profile.game.seats[player], x))).chain()
-        return cls(chain, *x.parts(start_values(chain, [player])[0]))
+        return cls(x, chain, *x.parts(start_values(chain, [player])[0]))
 
     def __call__(self, x: fmpq) -> fmpq:
         return self.num(x) / self.den(x)

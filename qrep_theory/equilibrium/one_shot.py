@@ -109,7 +109,7 @@ class OneShotTest:
         and needs a draw of the deviator's that fits; a proof must cover every draw.
         """
         exact = [values.exact(range(len(self.states))) for values in self.values]
-        passed, tie = Swept(self.values, exact, under_beliefs=True), None
+        passed, tie = Swept(self.values, exact, beliefs=budget), None
 
         @cache
         def gains(state: JointState, i: int) -> dict[int, Scalar]:

@@ -62,6 +62,7 @@ class Search:
     table: Assignment | None
     value: Estimate
     open: list[Node]
+    barred: Assignment | None
 
 
 def branch_and_bound(
@@ -121,7 +122,7 @@ def branch_and_bound(
             table, floor, ties = {**node.assignment, **found}, node.bound.value, False
             if first:
                 break
-    return Search(root, table, floor, pending)
+    return Search(root, table, floor, pending, barred)
 
 
 def _promise(node: Node) -> Any:

@@ -37,7 +37,7 @@ class Solution:
     def dot(self, weights: Sequence[Scalar]) -> Scalar:
         """The inner product with `weights`."""
         ring = common_ring([self.ring, *weights])
-        scale, integral = _cleared(weights, ring)
+        scale, integral = cleared(weights, ring)
         if ring is None:
             terms = (w * x for w, x in zip(integral, self.numerators, strict=True))
             return fmpq(sum(terms), scale * self.denominator)
@@ -76,7 +76,7 @@ def discounted_sum(terms: Sequence[Scalar], discount: Scalar) -> Scalar:
     return discounted_sum(terms[:half], discount) + discount**half * later
 
 
-def _cleared(scalars: Sequence[Scalar], ring: Quotient | None) -> tuple[Any, list[Any]]:
+def cleared(scalars: Sequence[Scalar], ring: Quotient | None) -> tuple[Any, list[Any]]:
     """The least common denominator of some scalars, and their multiples by it."""
     if ring is None:
         scale = reduce(fmpz.lcm, (x.q for x in scalars), fmpz(1))
@@ -94,7 +94,7 @@ def _system(
     for i, row in enumerate(rows):
         entries = {j: -discount * p for j, p in row.items()}
         entries[i] = entries.get(i, 0) + ONE
-        _, (*integral, constant) = _cleared([*entries.values(), b[i]], ring)
+        _, (*integral, constant) = cleared([*entries.values(), b[i]], ring)
         matrix.append(dict(zip(entries, integral, strict=True)))
         right.append(constant)
     return matrix, right
@@ -125,12 +125,12 @@ def _is_variable(x: Quotient) -> bool:
 
 def _by_charpoly(rows: Rows, discount: Quotient, b: Sequence[Scalar]) -> Solution:
     """Cayley-Hamilton: the adjugate of I - tM is the sum of t^k (M^k + c_1 M^(k-1) + ... + c_k)."""
-    scale, _ = _cleared([p for row in rows for p in row.values()], None)
+    scale, _ = cleared([p for row in rows for p in row.values()], None)
     matrix = [{j: (p * scale).p for j, p in row.items()} for row in rows]
     coefficients = _dense(matrix).charpoly().coeffs()[::-1]
     while not coefficients[-1]:
         coefficients.pop()
-    unit, right = _cleared(b, None)
+    unit, right = cleared(b, None)
     terms = [right]
     for k in range(1, len(rows)):
         last, c = terms[-1], coefficients[k] if k < len(coefficients) else 0
