@@ -165,7 +165,7 @@ def cournot(
     return Game([names] * n, payoffs)
 
 
-def price_grid(prices: int = 15, low: Any = "1.427725", high: Any = "1.970185") -> list[fmpq]:
+def price_grid(prices: Any = 15, low: Any = "1.427725", high: Any = "1.970185") -> list[fmpq]:
     """Equally spaced prices from `low` to `high`, exactly: those of `logit_bertrand` by default.
 
     >>> price_grid(3, 1, 2)

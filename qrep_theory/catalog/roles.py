@@ -21,11 +21,11 @@ class Roles(TypedDict, total=False):
     Attributes
     ----------
     cooperate, defect
-        An action, or a list with one for each player. Left out, they are "C" and "D" where the
-        game has those, or else the first and second of two actions.
+        An action, or a list with one for each player. Left out, they are those named "C" and "D"
+        or "cooperate" and "defect", or else the first and second of two actions.
     good
         Under imperfect monitoring, the signal or signals that mean that the others cooperated.
-        Left out, it is the one named "good", or else is found as `cooperate` is.
+        Left out, it is the one named "good" or "g", unless the signals are named as actions.
     """
 
     cooperate: Any
@@ -81,11 +81,11 @@ def two_roles(
 
     def default(names: Sequence[str], taken: int) -> int:
         free = [k for k in range(len(actions)) if k != taken]
-        return next((k for k in free if actions[k] in names), -1)
+        return next((k for k in free if actions[k].casefold() in names), -1)
 
     c, d = given(cooperate, "cooperate"), given(defect, "defect")
-    c = default(("C", "c", "good"), d) if c < 0 else c
-    d = default(("D", "d", "bad"), c) if d < 0 else d
+    c = default(("c", "cooperate"), d) if c < 0 else c
+    d = default(("d", "defect"), c) if d < 0 else d
     if len(actions) == 2:
         c = int(d == 0) if c < 0 else c
         d = 1 - c if d < 0 else d
@@ -112,15 +112,17 @@ def reading(seat: Seat, cooperate: Any = None, defect: Any = None, good: Any = N
         return {name: "CD?"[(*roles, k).index(k)] for k, name in enumerate(actions)}
 
     own, periods = letters(seat.actions, me), seat.named_periods
-    if good is not None or (len(seat.slots) == 2 and "good" in seat.slots[1]):
-        signals = _good_signals(seat, "good" if good is None else good)
+    if good is None and not (reports or _sees_actions(seat, cooperate)):
+        good = [name for name in seat.slots[1] if name.casefold() in ("good", "g")]
+    if good is not None:
+        signals = _good_signals(seat, good)
         return Reading(c, d, [View(own[a], "C" if z in signals else "D") for a, z in periods])
     slots = list(seat.slots[1:])
     if reports:
         periods = tuple((r[me], *r[:me], *r[me + 1 :]) for r in (z.split(JOIN) for _, z in periods))
         slots = [Names(dict.fromkeys(names)) for names in list(zip(*reports, strict=True))]
         del slots[me]
-    with located('reading the others (for signals, give "good")'):
+    with located("the others' actions"):
         others = [letters(slot, j + (j >= me)) for j, slot in enumerate(slots)]
     views = []
     for action, *rest in periods:
@@ -129,11 +131,27 @@ def reading(seat: Seat, cooperate: Any = None, defect: Any = None, good: Any = N
     return Reading(c, d, views)
 
 
+def _sees_actions(seat: Seat, cooperate: Any) -> bool:
+    """Whether the signal is the others' actions, or is named as actions are."""
+    if len(seat.slots) != 2:
+        return True
+    actions, signals = seat.slots
+    is_perfect = seat.seen == tuple(range(len(actions) * len(signals)))
+    listed_too = isinstance(cooperate, list | tuple) and len(cooperate) == 2
+    return (
+        is_perfect
+        or set(signals) == set(actions)
+        or (listed_too and str(cooperate[1 - seat.player]) in signals)
+    )
+
+
 def _good_signals(seat: Seat, good: Any) -> set[str]:
     with located("good"):
         if len(seat.slots) != 2:
             raise ModelError('this is for signals; under perfect monitoring, give "cooperate"')
         signals, names = seat.slots[1], good if isinstance(good, list | tuple) else [good]
+        if not names:
+            raise ModelError(f"say which of the signals {', '.join(signals[:12])} mean cooperation")
         return {signals[signals.find(name, "signal")] for name in names}
 
 

@@ -107,7 +107,7 @@ def from_probabilities(
     (9/4, 9/4)
     """
     states = _States(as_profile(model, discount), recall, own_first)
-    rows = states.arrays(policies, lambda array, _: [*map(_lottery, array)], per_action=True)
+    rows = states.arrays(policies, _lotteries, per_action=True)
     first = states.number(start)
     machines = [
         states.machine(seat, lotteries, np.arange(states.count), first)
@@ -223,10 +223,14 @@ def _greedy(table: Any, _actions: int) -> Any:
     return table.argmax(axis=1)
 
 
-def _lottery(row: Any) -> Lottery:
-    masses = [rational(p, "a probability") for p in row]
-    mass = total(masses)
-    if min(masses) < 0 or abs(mass - 1) > ROUNDING:
-        shown = ", ".join(map(decimal_text, masses[:8])) + ", ..." * (len(masses) > 8)
-        raise ModelError(f"the row ({shown}) must be probabilities that sum to 1")
-    return tuple((action, p / mass) for action, p in enumerate(masses) if p)
+def _lotteries(policy: Any, _actions: int) -> list[Lottery]:
+    lotteries = []
+    for state, row in enumerate(policy):
+        with located(f"state {state}"):
+            masses = [rational(p, "a probability") for p in row]
+            if min(masses) < 0:
+                raise ModelError(f"a probability is negative: {decimal_text(min(masses))}")
+            if abs((mass := total(masses)) - 1) > ROUNDING:
+                raise ModelError(f"the probabilities must sum to 1, not {decimal_text(mass)}")
+        lotteries.append(tuple((action, p / mass) for action, p in enumerate(masses) if p))
+    return lotteries

@@ -28,7 +28,6 @@ _DENSE = 6  # states, past which a strategy of recall 1 is drawn as a grid
 _CURVED = 600  # arrows, past which they are plain lines
 _KEYS = 16  # in a legend
 _BEND = 0.12
-_CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 _STRONG, _FAINT = "#222222", "#a0a0a0"
 
 
@@ -228,6 +227,11 @@ def _layout(n: int, arrows: list[_Arrow]) -> Any:
     return np.array([points[node] for node in range(n)])
 
 
+def _write(ax: Axes, point: Any, text: str, **style: Any) -> None:
+    defaults: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 5}
+    ax.text(point[0], point[1], text, **(defaults | style))
+
+
 def _towards(angle: float) -> Any:
     return np.array([np.cos(angle), np.sin(angle)])
 
@@ -278,7 +282,7 @@ def _draw_arrows(ax: Axes, at: Any, outward: Any, radius: float, arrows: list[_A
                 "fontsize": 8,
                 "bbox": box,
             }
-            ax.text(*spot, _label(text), **_CENTRED, **style, zorder=3)
+            _write(ax, spot, _label(text), **style, zorder=3)
 
 
 def _draw_nodes(ax: Axes, at: Any, outward: Any, radius: float, nodes: list[_Node]) -> None:
@@ -295,16 +299,16 @@ def _draw_nodes(ax: Axes, at: Any, outward: Any, radius: float, nodes: list[_Nod
             lines = [*filter(None, [node.name]), *node.play.split("\n")]
             size = 9 if max(map(len, lines)) <= 10 else 7
             text = _label(_listing(lines, len(lines)), 18)
-            ax.text(*point, text, **_CENTRED, fontsize=size, zorder=5)
+            _write(ax, point, text, fontsize=size)
         elif node.marked and marked <= _LABELLED:
             place = point - [0, 1.2 * radius]
-            ax.text(*place, _label(node.play), ha="center", va="top", fontsize=8, zorder=5)
+            _write(ax, place, _label(node.play), va="top", fontsize=8)
         if node.opening is not None:
             away = _towards(angle + 0.75)
             tail = point + (radius + (0.25 if labelled else 0.09)) * away
             _arrow(ax, tail, point + radius * away, 0, True, 14)
             place = tail + (0.09 if labelled else 0.06) * away
-            ax.text(*place, _label(node.opening), **_CENTRED, fontsize=8, zorder=5)
+            _write(ax, place, _label(node.opening), fontsize=8)
     if not labelled:
         shown = _thinned(plays)
         style: dict[str, Any] = {"marker": "o", "linestyle": "", "markersize": 9}

@@ -1,0 +1,185 @@
+"""Gambit's format for strategic games. Player 1's action changes fastest in it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+
+from flint import fmpq
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError, NeedsNumbers, QrepError, located, quoted
+from qrep_theory.exact.reading import number
+from qrep_theory.exact.scalars import ZERO, symbols_of
+from qrep_theory.files.labels import action_names
+from qrep_theory.model.game import Game
+from qrep_theory.model.profile import Profile, as_profile
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\s{}",]+|\S', re.DOTALL)
+_NUMBER = re.compile(r"[-+\u2212]?(?:\d+/\d+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)", re.ASCII)
+_COUNT = re.compile(r"[0-9]{1,18}")
+
+
+def from_nfg(text: str) -> Game:
+    """The game in the text of a Gambit .nfg file, in payoff or outcome form, exactly.
+
+    Labels become names by `action_names`. The title, comment and players' labels are not kept.
+
+    >>> from_nfg('NFG 1 R "" {"r" "c"} {2 1} 1 0.5 2 -3/4').payoffs
+    ((1, 1/2), (2, -3/4))
+    """
+    if not isinstance(text, str):
+        raise ModelError(f"expected the text of an .nfg file, not {quoted(text)}; load opens files")
+    tokens = _Tokens(text)
+    for word in ["NFG", "1"]:
+        tokens.expect(word)
+    if not tokens.took("D"):
+        tokens.expect("R")
+    tokens.string("the title")
+    players = len(tokens.strings("a player"))
+    limits.within(limits.PLAYERS, players, "players")
+    actions = _actions(tokens, players)
+    if tokens.ahead.startswith('"'):
+        tokens.string("the comment")
+    count = prod(map(len, actions))
+    if tokens.took("{"):
+        outcomes = _outcomes(tokens, players)
+        due = f"one of {count:,} outcome numbers from 0 to {len(outcomes) - 1}"
+        rows = [outcomes[tokens.count(due, range(len(outcomes)))] for _ in range(count)]
+    else:
+        due = f"one of {count * players:,} payoffs"
+        rows = [[tokens.number(due) for _ in actions] for _ in range(count)]
+    if tokens.ahead:
+        raise tokens.error(f"the end of the file after {count:,} action profiles")
+    profiles = (names[::-1] for names in product(*actions[::-1]))
+    return Game(actions, dict(zip(profiles, rows, strict=True)))
+
+
+def to_nfg(model: Profile | Game, title: str = "") -> str:
+    """The stage game as the text of a Gambit .nfg file, which holds only actions and payoffs.
+
+    >>> print(to_nfg(Game.from_arrays([[1], [2]], [["1/2"], [-3]])))
+    NFG 1 R "" { "Player 1" "Player 2" }
+    { { "1" "2" } { "1" } }
+    ""
+    <BLANKLINE>
+    1 1/2
+    2 -3
+    <BLANKLINE>
+    """
+    game = as_profile(model).game
+    if symbols := symbols_of(u for row in game.payoffs for u in row):
+        raise NeedsNumbers(
+            f"an .nfg file holds numbers, but the payoffs hold {', '.join(symbols)}: give "
+            "--set NAME=VALUE (substitute, in Python)"
+        )
+    players = _braced([f"Player {i + 1}" for i in range(game.players)])
+    lines = [f"NFG 1 R {_escaped(title)} {players}"]
+    lines += ["{ " + " ".join(map(_braced, game.actions)) + " }", '""', ""]
+    for profile in product(*map(range, game.shape[::-1])):
+        lines.append(" ".join(map(str, game.payoffs[game.index(profile[::-1])])))
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(label: str) -> str:
+    """Gambit misreads a doubled backslash, so one is doubled only where it must be."""
+    return '"' + re.sub(r'"|\\(?=["\\]|\Z)', r"\\\g<0>", label) + '"'
+
+
+def _braced(labels: Sequence[str]) -> str:
+    return "{ " + " ".join(map(_escaped, labels)) + " }"
+
+
+def _actions(tokens: _Tokens, players: int) -> list[list[str]]:
+    tokens.expect("{")
+    labels: list[Sequence[object]] = []
+    for i in range(1, players + 1):
+        if tokens.ahead == "{":
+            labels.append(tokens.strings(f"a strategy of player {i}"))
+        else:
+            size = tokens.count(f"the strategies of player {i}, or their number", range(1, 10**18))
+            labels.append(range(1, size + 1))
+    tokens.expect("}", f'"}}" after the strategies of {players} players')
+    limits.within(limits.EVENTS, prod(map(len, labels)), "action profiles")
+    return [action_names(map(str, row)) for row in labels]
+
+
+def _outcomes(tokens: _Tokens, players: int) -> list[list[fmpq]]:
+    """The payoffs of each outcome, after those of the null outcome."""
+    outcomes = [[ZERO] * players]
+    while tokens.took("{"):
+        tokens.string("the label of an outcome")
+        outcomes.append([])
+        for _ in range(players):
+            outcomes[-1].append(tokens.number(f"one of the outcome's {players} payoffs"))
+            tokens.took(",")
+        tokens.expect("}", f'"}}" after the outcome\'s {players} payoffs')
+    tokens.expect("}", 'an outcome or "}"')
+    return outcomes
+
+
+class _Tokens:
+    """The tokens of a text, taken one by one. `ahead` is the next, or "" at the end."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._matches = text, _TOKEN.finditer(text)
+        self._numbers: dict[str, fmpq] = {}
+        self.ahead = ""
+        self._take()
+
+    def _take(self) -> str:
+        self._match = next(self._matches, None)
+        token, self.ahead = self.ahead, self._match[0] if self._match else ""
+        return token
+
+    def _place(self) -> str:
+        start = self._match.start() if self._match else len(self._text.rstrip())
+        line = self._text.count("\n", 0, start) + 1
+        column = start - self._text.rfind("\n", 0, start)
+        return f"line {line}, column {column}"
+
+    def error(self, due: str) -> ModelError:
+        found = {
+            "": "the end of the file",
+            '"': "a quotation mark that is not closed",
+            ",": "a comma (decimals take a point)",
+            "EFG": "a game in extensive form: export it from Gambit as .nfg",
+        }.get(self.ahead, quoted(self.ahead.strip('"')))
+        return ModelError(f"{self._place()}: expected {due}, but found {found}")
+
+    def took(self, token: str) -> bool:
+        return self.ahead == token and bool(self._take())
+
+    def expect(self, token: str, due: str = "") -> None:
+        if not self.took(token):
+            raise self.error(due or quoted(token))
+
+    def string(self, what: str) -> str:
+        if len(self.ahead) < 2 or self.ahead[0] != '"':
+            raise self.error(f"{what}, in quotes")
+        return re.sub(r'\\(["\\])', r"\1", self._take()[1:-1])
+
+    def strings(self, what: str) -> list[str]:
+        self.expect("{")
+        found = [self.string(what)]
+        while not self.took("}"):
+            found.append(self.string(f'"}}" or {what}'))
+        return found
+
+    def count(self, due: str, allowed: range) -> int:
+        if not (_COUNT.fullmatch(self.ahead) and int(self.ahead) in allowed):
+            raise self.error(due)
+        return int(self._take())
+
+    def number(self, due: str) -> fmpq:
+        if self.ahead not in self._numbers:
+            if not _NUMBER.fullmatch(self.ahead):
+                raise self.error(due)
+            try:
+                self._numbers[self.ahead] = number(self.ahead)
+            except QrepError:
+                with located(self._place()):
+                    raise
+        return self._numbers[self._take()]

@@ -1,0 +1,83 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import qrep_theory as qt
+from qrep_theory import files
+from qrep_theory.files.labels import action_names
+
+HEAD = 'NFG 1 R "" {"r" "c"} '
+WIDE = qt.Game.from_arrays([[1, 3, 5], [2, 4, 6]], [[7, 9, 11], [8, 10, 12]])
+
+
+def test_player_one_changes_fastest():
+    assert files.from_nfg(HEAD + "{2 3} 1 7 2 8 3 9 4 10 5 11 6 12") == WIDE
+
+
+def test_outcomes_may_be_null_reused_or_unused():
+    text = 'NFG 1 D "a \\" {" {"r""c"}{{"a" "b"}{"x" "y"}}"two\nlines"'
+    text += '{{"" 1,2,}{"unused" 9 9}{"" -1/2 .5}}3 0 1 3'
+    half = ["-1/2", "1/2"]
+    payoffs = {"a x": half, "b x": [0, 0], "a y": [1, 2], "b y": half}
+    assert files.from_nfg(text) == qt.Game([["a", "b"], ["x", "y"]], payoffs)
+
+
+def test_numbers_are_exact():
+    game = files.from_nfg('NFG 1 D "" {"a"} {9} -3/4 0.1 .5 -.5 5. 007 1e-3 1.5E2 1e+30')
+    expected = f"-3/4 1/10 1/2 -1/2 5 7 1/1000 150 {10**30}"
+    assert " ".join(str(u) for (u,) in game.payoffs) == expected
+
+
+def test_a_file_from_windows(tmp_path):
+    path = tmp_path / "GAME.NFG"
+    path.write_bytes('\ufeffNFG 1 R ""\r\n{"é"}\r\n{{"à b" "ü"}}\r\n1\t2\r\n'.encode())
+    assert qt.load(path).game.actions == (("à_b", "ü"),)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "line 1, column 1: expected .*the end of the file"),
+        ('EFG 2 R ""', "extensive form"),
+        (HEAD + "{2 3}\n" + "1 " * 11, "line 2, column 22: expected one of 12 payoffs"),
+        (HEAD + "{2 3}\n" + "1 " * 13, "line 2, column 25: expected the end"),
+        (HEAD + "{1 1} 1,5", "comma"),
+        (HEAD + "{1 1} 1 x", 'found "x"'),
+        (HEAD + "{1 1} 1 1-2", 'found "1-2"'),
+        (HEAD + "{1 1}\n1 1/0", "line 2, column 3: .*division by zero"),
+        (HEAD + "{1 1} 1 1e99999999999", "too many"),
+        (HEAD + "{1 0}", "player 2"),
+        (HEAD + "{1 1 1} 1 1", "strategies of 2 players"),
+        (HEAD + '{{"a"} {}} 1 1', "a strategy of player 2"),
+        (HEAD + "{99999999999 99999999999}", "too many action profiles"),
+        (HEAD + '{1 1} "open 1 1', "not closed"),
+        (HEAD + '{1 1} {{"" 1 2}} 2', "from 0 to 1"),
+        (HEAD + '{1 1} {{"" 1}} 1', "outcome's 2 payoffs"),
+        (HEAD + '{1 1} {{"" 1,5, 2}} 1', "outcome's 2 payoffs"),
+    ],
+)
+def test_errors_say_where(text, message):
+    with pytest.raises(qt.QrepError, match=message):
+        files.from_nfg(text)
+
+
+labels = st.lists(
+    st.text('a2_ ,*"\\{é\n\0', max_size=3) | st.text(max_size=2), min_size=1, max_size=4
+)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.lists(labels, min_size=1, max_size=3), st.text(max_size=5), st.randoms())
+def test_any_labels_make_a_game_that_round_trips(labelled, title, rng):
+    actions = [action_names(row) for row in labelled]
+    assert [action_names(row) for row in actions] == actions
+    game = qt.Game(actions, lambda *a: [f"{rng.randint(-9, 9)}/7" for _ in a])
+    assert files.from_nfg(files.to_nfg(game, title)) == game
+
+
+def test_save_goes_by_the_extension(tmp_path):
+    for name in ["a.nfg", "a.toml", "a.json"]:
+        files.save(WIDE, tmp_path / name)
+        assert qt.load(tmp_path / name).game == WIDE
+    with pytest.raises(qt.ModelError, match=r"a\.txt: .*\.nfg"):
+        files.save(WIDE, tmp_path / "a.txt")
