@@ -1,0 +1,254 @@
+"""`verify_batch`: one table of verdicts and gains for many profiles, such as learned policies."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+from typing import Any
+
+from qrep_theory import limits
+from qrep_theory.equilibrium.best_responses import best_response
+from qrep_theory.equilibrium.decision import decide, read_concept
+from qrep_theory.equilibrium.deviator import Deviator
+from qrep_theory.equilibrium.findings import CONCEPTS
+from qrep_theory.equilibrium.one_shot import OneShotTest
+from qrep_theory.equilibrium.verdicts import interval_text, reported
+from qrep_theory.errors import ModelError, TooLarge, located, quoted
+from qrep_theory.exact.reading import rational, whole
+from qrep_theory.exact.scalars import ZERO
+from qrep_theory.exact.writing import exact_text, to_sympy
+from qrep_theory.model.data import to_data
+from qrep_theory.model.names import Names, listed
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.report import Block, Grid, Line
+from qrep_theory.storage import FilePath
+from qrep_theory.survey.exports import Tabular, table_format
+from qrep_theory.sweeps import sweep
+
+PROFILES = 200_000
+_TASK = 16  # profiles, at most, that travel to a worker together
+_SCOPES = Names(["any", "recall"])
+
+
+@dataclass(frozen=True)
+class BatchRow:
+    """One profile of a batch.
+
+    Attributes
+    ----------
+    one_shot
+        Whether no one-shot deviation gains at any joint state on the path.
+    verdicts
+        From each concept to True, False or None (undecided).
+    values, gains
+        What each player gets, and how much more their best deviation would; None where that is
+        undecided, or too long to compute.
+    lower, upper
+        Bounds on each gain.
+    """
+
+    name: str
+    one_shot: bool | None
+    verdicts: dict[str, bool | None]
+    values: tuple[Any, ...]
+    gains: tuple[Any, ...]
+    lower: tuple[Any, ...]
+    upper: tuple[Any, ...]
+
+    @property
+    def tests(self) -> dict[str, bool | None]:
+        """The one-shot test and the verdicts, by name."""
+        return {"one_shot": self.one_shot, **self.verdicts}
+
+    @property
+    def relative_gains(self) -> tuple[Any, ...]:
+        """Each gain as a share of the value; None unless both are known and the value is positive."""
+        return tuple(
+            None if gain is None or value is None or value <= 0 else gain / value
+            for gain, value in zip(self.gains, self.values, strict=True)
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Batch(Tabular):
+    """The `rows` of a batch, in the order given.
+
+    `passed` and `undecided` count them for the one-shot test and for each concept. The gains are
+    from `deviations` of "any" memory, or within "recall".
+    """
+
+    count: int
+    deviations: str
+    passed: dict[str, int]
+    undecided: dict[str, int]
+    rows: tuple[BatchRow, ...]
+
+    def table(self) -> tuple[list[str], Iterable[Sequence[object]]]:
+        players = range(max(len(row.gains) for row in self.rows))
+        columns = ["value", "gain", "gain_lower", "gain_upper"]
+        columns += ["decimal_value", "decimal_gain", "relative_gain"]
+
+        def cells(row: BatchRow) -> list[object]:
+            rounded = map(_floats, (row.values, row.gains, row.relative_gains))
+            numbers = (row.values, row.gains, row.lower, row.upper, *rounded)
+            flat = (each[i] if i < len(each) else None for each in numbers for i in players)
+            return [row.name, *row.tests.values(), *("" if x is None else x for x in flat)]
+
+        header = ["name", *self.passed, *(f"{x}_{i + 1}" for x in columns for i in players)]
+        return header, map(cells, self.rows)
+
+    def report(self) -> list[Block]:
+        def gains(row: BatchRow) -> list[object]:
+            each = zip(_floats(row.gains), row.lower, row.upper, strict=True)
+            return [interval_text(low, high) if x is None else x for x, low, high in each]
+
+        rows = [[row.name, *row.tests.values(), gains(row)] for row in self.rows]
+        totals = [
+            [test, n, self.count - n - self.undecided[test], self.undecided[test]]
+            for test, n in self.passed.items()
+        ]
+        scope = "of any memory" if self.deviations == "any" else "within recall"
+        blocks: list[Block] = [
+            Grid(["profile", *self.passed, "gains"], rows),
+            Grid(["test", "yes", "no", "undecided"], totals),
+            Line(f"one_shot is the test on the path alone. Gains are from deviations {scope}."),
+        ]
+        shares = _floats([share for row in self.rows for share in row.relative_gains])
+        if None not in shares:
+            blocks.append(Line(f"The median gain is {median(shares):.1%} of the player's value."))
+        return blocks
+
+
+def _floats(numbers: Sequence[Any]) -> list[Any]:
+    return [None if x is None else float(x) for x in numbers]
+
+
+def verify_batch(
+    profiles: Iterable[Profile] | Mapping[Any, Profile],
+    *,
+    discount: Any = None,
+    concepts: str | Sequence[str] = CONCEPTS,
+    deviations: str = "any",
+    behavioural: bool = False,
+    budget: int = limits.BUDGET,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool = True,
+    output: FilePath | None = None,
+) -> Batch:
+    """For each profile: the one-shot test on the path, each verdict, and each player's gain.
+
+    Parameters
+    ----------
+    profiles
+        A list, whose rows are named by position from 0; or a mapping from names.
+    discount, concepts, behavioural, budget
+        As for `verify`.
+    deviations
+        Whether the gains are from deviations of "any" memory, or within "recall".
+    workers, executor, checkpoint, progress
+        As for `basin`.
+    output
+        Where to write the table, as CSV or JSON.
+
+    Examples
+    --------
+    >>> from qrep_theory import catalog
+    >>> game, grim = catalog.prisoners_dilemma(), catalog.grim()
+    >>> models = {"grim": Profile(game, [grim, grim]), "naive": Profile(game, ["C", "C"])}
+    >>> [(row.one_shot, row.gains) for row in verify_batch(models, discount="9/10").rows]
+    [(True, (0, 0)), (False, (2, 2))]
+    """
+    asked = {*map(read_concept, [concepts] if isinstance(concepts, str) else concepts)}
+    scope = _SCOPES[_SCOPES.find(deviations, "class of deviations")]
+    options = [c for c in CONCEPTS if c in asked], scope, bool(behavioural), whole(budget, "budget")
+    if output is not None:
+        table_format(output)
+    named = _named(profiles, discount)
+    size = min(_TASK, 1 + len(named) // 64)
+    answers = sweep(
+        partial(_answers, *options),
+        [named[k : k + size] for k in range(0, len(named), size)],
+        workers=workers,
+        executor=executor,
+        checkpoint=checkpoint,
+        identity=checkpoint and [options, [to_data(profile) for _, profile in named]],
+        progress=progress,
+        label="batch",
+    )
+    flat = (answer for task in answers for answer in task)
+    rows = tuple(_row(name, *answer) for (name, _), answer in zip(named, flat, strict=True))
+    tally = Counter(pair for row in rows for pair in row.tests.items())
+    passed, undecided = ({test: tally[test, x] for test in rows[0].tests} for x in (True, None))
+    result = Batch(len(rows), scope, passed, undecided, rows)
+    if output is not None:
+        result.save(output)
+    return result
+
+
+def _named(profiles: Any, discount: Any) -> list[tuple[str, Profile]]:
+    is_named = isinstance(profiles, Mapping)
+    given = list(profiles.items() if is_named else enumerate(listed(profiles, "the profiles")))
+    if not given:
+        raise ModelError("a batch needs at least one profile")
+    limits.within(PROFILES, len(given), "profiles in a batch")
+    named = []
+    for name, profile in given:
+        with located(f"profile {quoted(str(name))}"):
+            named.append((str(name), as_profile(profile, discount).played().numeric()))
+    return named
+
+
+def _answers(
+    concepts: list[str], scope: str, behavioural: bool, budget: int, task: list[tuple[str, Profile]]
+) -> list[Any]:
+    """Each profile's row, as data that a checkpoint can hold."""
+
+    def numbers(profile: Profile, player: int) -> list[str | None]:
+        value, least, most = reported(Deviator(profile, player, behavioural, budget).value)
+        best = best_response(
+            profile, player, deviations=scope, behavioural=behavioural, budget=budget
+        )
+        found = value, best.gain, max(best.lower - most, to_sympy(ZERO)), best.upper - least
+        return [None if x is None else exact_text(x) for x in found]
+
+    answers = []
+    for name, profile in task:
+        with located(f"profile {quoted(name)}"):
+            findings = decide(profile, concepts, behavioural, budget)
+            verdicts = {concept: findings[concept].holds for concept in concepts}
+            players = [numbers(profile, i) for i in range(profile.game.players)]
+            answers.append([_passes_on_path(profile), verdicts, players])
+    return answers
+
+
+def _row(name: str, one_shot: bool | None, verdicts: Any, players: Any) -> BatchRow:
+    exact = [[x and to_sympy(rational(x, "a number")) for x in texts] for texts in players]
+    return BatchRow(name, one_shot, verdicts, *zip(*exact, strict=True))
+
+
+def _passes_on_path(profile: Profile) -> bool | None:
+    """Whether no one-shot deviation gains at a joint state that play reaches."""
+    with suppress(TooLarge):
+        test = OneShotTest(profile)
+        for i, (joint, values) in enumerate(zip(test.joints, test.values, strict=True)):
+            slack, close = 2 * values.error, []
+            for state in joint.chain().states:
+                s = test.number[state]
+                for _, move in test.deviations(state, i):
+                    gain = test.gain(s, i, move, values.near)
+                    if gain > slack:
+                        return False
+                    if gain > -slack:
+                        close.append((s, move))
+            exact = close and values.exact(t for s, move in close for t in (s, *move[1]))
+            if any(test.gain(s, i, move, exact) > ZERO for s, move in close):
+                return False
+        return True
+    return None

@@ -1,0 +1,169 @@
+"""`census`: all the pure profiles of a given recall that meet a concept."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from math import prod
+from typing import Any
+
+from qrep_theory import limits
+from qrep_theory.equilibrium.decision import read_concept
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.reading import whole
+from qrep_theory.exact.scalars import total
+from qrep_theory.exact.writing import to_sympy
+from qrep_theory.model.data import to_data
+from qrep_theory.model.game import Game
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.model.strategies import read_recall
+from qrep_theory.regions.intervals import Region
+from qrep_theory.regions.question import region
+from qrep_theory.storage import FilePath
+from qrep_theory.survey.arena import Arena
+from qrep_theory.survey.classes import Census, CensusClass, Member, members_of
+from qrep_theory.survey.cubes import choices
+from qrep_theory.survey.exports import table_format
+from qrep_theory.survey.pruning import Question
+from qrep_theory.survey.search import STEPS, Group, Runner, merged
+from qrep_theory.survey.symmetry import require_symmetry
+from qrep_theory.sweeps import sweep
+
+LISTED = 500_000  # profiles in one result
+REGIONS = 20_000  # profiles whose discount factors are found
+_ALL_LISTED = 10_000  # a census of no more lists every profile unasked
+_ALL_REGIONS = 1_000  # the same, with their discount factors
+
+
+def census(
+    model: Profile | Game,
+    recall: int | Sequence[int],
+    concept: str,
+    *,
+    symmetric: bool = False,
+    opening: bool = True,
+    discount: Any = None,
+    regions: bool = False,
+    listed: int | None = None,
+    behavioural: bool = False,
+    budget: int = limits.BUDGET,
+    limit: int = STEPS,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool = True,
+    output: FilePath | None = None,
+) -> Census:
+    """Count the pure profiles that meet a concept, exactly, and group them by S(pi).
+
+    Parameters
+    ----------
+    model
+        The repeated game. Any strategies in it are ignored.
+    recall
+        Of all players, or a list with one for each.
+    symmetric
+        Count only the profiles in which all players use one table.
+    opening
+        If false, profiles that differ only at histories shorter than the recall count as one, which
+        meets the concept if some opening does. It is filed under its best opening, by total value.
+    regions
+        Find the discount factors at which each listed profile meets the concept.
+    listed
+        How many profiles of each class to list. Left out, all if they are few, and otherwise one.
+    behavioural, budget
+        As for `verify`.
+    limit
+        The most steps that a stage of the search may be estimated to take.
+    workers, executor, checkpoint, progress
+        As for `basin`. Each stage keeps its own checkpoint: this path, with the stage's name added.
+    output
+        Where to write the result, as CSV or JSON.
+
+    Examples
+    --------
+    >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]], actions=[["C", "D"]] * 2)
+    >>> found = census(game, 1, "perfect", discount="9/10")
+    >>> found.count, [(group.path, group.count, group.values) for group in found.classes]
+    (3, [('(C C)', 1, (3, 3)), ('(D D)', 2, (1, 1))])
+    """
+    model = as_profile(model, discount).with_strategies(()).numeric()
+    concept, recalls = read_concept(concept), _read_recalls(recall, model.game)
+    budget, limit = whole(budget, "budget"), whole(limit, "limit", 1)
+    listed = None if listed is None else whole(listed, "listed")
+    if output is not None:
+        table_format(output)
+    if symmetric:
+        require_symmetry(model, recalls)
+    arena = Arena(model, recalls, bool(symmetric))
+    spread = partial(sweep, workers=workers, executor=executor, progress=progress)
+    identity = [to_data(model), recalls, concept, bool(symmetric), bool(behavioural), budget]
+
+    def staged(function: Callable[[Any], Any], tasks: list[Any], stage: str) -> list[Any]:
+        path = None if checkpoint is None else f"{os.fspath(checkpoint)}.{stage}"
+        starts = [task.tobytes().hex() for task in tasks] if path else []
+        label = f"census ({stage})"
+        return spread(function, tasks, checkpoint=path, identity=[identity, starts], label=label)
+
+    # Of two players who share a table, each faces the other's problem in a mirror.
+    players = (0,) if symmetric and len(recalls) == 2 else tuple(range(len(recalls)))
+    question = Question(arena, concept, players, bool(behavioural), budget)
+    classes = _classes(Runner(limit, staged).groups(question), arena, bool(opening))
+    count = sum(group.count for group in classes)
+    if listed is None:
+        listed = count if count <= (_ALL_REGIONS if regions else _ALL_LISTED) else 1
+    shown = sum(min(listed, group.count) for group in classes)
+    limits.within(REGIONS if regions else LISTED, shown, "profiles to list")
+    members = [[*islice(members_of(c._group, arena), min(listed, c.count))] for c in classes]
+    if regions:
+        tasks = [member._choice for each in members for member in each]
+        found = iter(spread(partial(_region, question), tasks, label="discount factors"))
+        members = [[Member(arena, m._choice, next(found)) for m in each] for each in members]
+    counted = arena.everything if opening else arena.everything[~arena.opening]
+    result = Census(
+        concept,
+        recalls,
+        to_sympy(model.discount),
+        bool(symmetric),
+        bool(opening),
+        count,
+        sum(group.undecided for group in classes),
+        prod(counted.sum(1).tolist()),
+        tuple(replace(c, listed=tuple(each)) for c, each in zip(classes, members, strict=True)),
+    )
+    if output is not None:
+        result.save(output)
+    return result
+
+
+def _read_recalls(recall: Any, game: Game) -> tuple[int, ...]:
+    given = list(recall) if isinstance(recall, list | tuple) else [recall] * game.players
+    if len(given) != game.players:
+        raise ModelError(
+            f"give one recall, or one for each of {game.players} players, not {len(given)}"
+        )
+    return tuple(map(read_recall, given))
+
+
+def _classes(groups: list[Group], arena: Arena, opening: bool) -> list[CensusClass]:
+    valued = [(arena.values(next(choices(group.path, arena))), group) for group in groups]
+    valued.sort(key=lambda pair: (total(pair[0]), pair[0]), reverse=True)
+    groups = [group for _, group in valued]
+    found = []
+    for (values, _), group in zip(
+        valued, groups if opening else merged(groups, arena), strict=True
+    ):
+        if any(counts := group.counts(arena)):
+            found.append(CensusClass(*counts, tuple(map(to_sympy, values)), (), arena, group))
+    return found
+
+
+def _region(question: Question, choice: Any) -> Region:
+    profile = question.arena.profile(choice)
+    return region(
+        profile, question.concept, behavioural=question.behavioural, budget=question.budget
+    )

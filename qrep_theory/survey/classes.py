@@ -1,0 +1,241 @@
+"""What a census returns: its classes, and the profiles in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import product
+from operator import and_
+from typing import Any
+
+from qrep_theory.exact.writing import decimal_text, exact_text
+from qrep_theory.model.profile import Profile
+from qrep_theory.regions.intervals import Interval, Region
+from qrep_theory.report import Block, Grid, Line, Result, unlisted
+from qrep_theory.survey.arena import Arena, Array
+from qrep_theory.survey.cubes import choices, unpacked
+from qrep_theory.survey.exports import Tabular
+from qrep_theory.survey.search import Group
+
+_SHOWN = 24  # profiles, if the report is to spell them out
+_SHOWN_HISTORIES = 21
+
+
+@dataclass(frozen=True, repr=False)
+class Member(Result):
+    """One profile of a census.
+
+    Attributes
+    ----------
+    tables
+        For each player, the action after each history.
+    region
+        The discount factors at which it meets the concept, if they were asked for.
+    profile
+        It as a `Profile`.
+    """
+
+    _arena: Arena = unlisted()
+    _choice: Array = unlisted(compare=False)
+    region: Region | None = None
+
+    @cached_property
+    def tables(self) -> tuple[dict[str, str], ...]:
+        return tuple(
+            {seat.text(w): seat.actions[a] for w, a in self._arena.actions(self._choice, i).items()}
+            for i, seat in enumerate(self._arena.game.seats)
+        )
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self._arena.profile(self._choice)
+
+    def json_items(self) -> dict[str, Any]:
+        return {"tables": self.tables, **({"region": self.region} if self.region else {})}
+
+    def report(self) -> list[Block]:
+        strategies = (block for strategy in self.profile.strategies for block in strategy.report())
+        return [*strategies, *(self.region.report() if self.region else ())]
+
+
+@dataclass(frozen=True, repr=False)
+class CensusClass(Result):
+    """The profiles of a census that lie in one S(pi).
+
+    Attributes
+    ----------
+    count, undecided
+        How many meet the concept, and how many more may.
+    values
+        What each of them pays each player.
+    path
+        The action profiles played, with the cycle in brackets; None if chance has a say.
+    on_path
+        For each player, the action after each history that play reaches.
+    listed
+        The first of those that meet the concept; `members` yields them all.
+    """
+
+    count: int
+    undecided: int
+    values: tuple[Any, ...]
+    listed: tuple[Member, ...]
+    _arena: Arena = unlisted()
+    _group: Group = unlisted()
+
+    @cached_property
+    def _cube(self) -> Array:
+        return unpacked(self._group.path[None], self._arena)
+
+    @cached_property
+    def path(self) -> str | None:
+        arena = self._arena
+        chain = arena.chain(self._cube[..., 0].argmax(1), arena.flow)
+        if not chain.is_deterministic:
+            return None
+        periods = [arena.game.history_text(outcome.events) for ((outcome, _),) in chain.moves]
+        (loop,) = chain.moves[-1][0][1]
+        lead, cycle = periods[:loop], periods[loop:]
+        while lead and lead[-1] == cycle[-1]:
+            cycle = [lead.pop(), *cycle[:-1]]
+        return ", ".join([*lead, f"({', '.join(cycle)})"])
+
+    @cached_property
+    def on_path(self) -> tuple[dict[str, str], ...]:
+        arena, choice = self._arena, self._cube[..., 0].argmax(1)
+        states = arena.chain(choice, arena.flow).states
+        found = []
+        for i, seat in enumerate(arena.game.seats):
+            met, actions = set(arena.entries[i, states].tolist()), arena.actions(choice, i)
+            windows = (w for w, entry in arena.tables[i].items() if entry in met)
+            found.append({seat.text(w): seat.actions[actions[w]] for w in windows})
+        return tuple(found)
+
+    def members(self) -> Iterator[Member]:
+        """Each profile that meets the concept. Only what is asked for is built."""
+        return members_of(self._group, self._arena)
+
+    def json_items(self) -> dict[str, Any]:
+        return {"path": self.path, "on_path": self.on_path, **super().json_items()}
+
+    def description(self) -> str:
+        return self.path or " | ".join(map(_table_text, self.on_path))
+
+    def report(self) -> list[Block]:
+        return [Line(self.count, " with the values ", self.values, ": ", self.description())]
+
+
+def members_of(group: Group, arena: Arena) -> Iterator[Member]:
+    for rows in product(*(part.proved for part in group.factors)):
+        yield from (Member(arena, choice) for choice in choices(reduce(and_, rows), arena))
+
+
+@dataclass(frozen=True, repr=False)
+class Census(Tabular):
+    """All the pure profiles of some recalls that meet a concept.
+
+    Attributes
+    ----------
+    count, undecided, total
+        How many meet it, how many more may, and how many profiles there are.
+    classes
+        Those profiles by S(pi), from the highest sum of values down.
+    """
+
+    concept: str
+    recalls: tuple[int, ...]
+    discount: Any
+    symmetric: bool
+    opening: bool
+    count: int
+    undecided: int
+    total: int
+    classes: tuple[CensusClass, ...]
+
+    def profiles(self) -> Iterator[Profile]:
+        """Each profile that meets the concept. Only what is asked for is built."""
+        return (member.profile for group in self.classes for member in group.members())
+
+    def _has_regions(self) -> bool:
+        return any(member.region for group in self.classes for member in group.listed)
+
+    def table(self) -> tuple[list[str], Iterable[Sequence[object]]]:
+        players = range(1, len(self.recalls) + 1)
+        header = ["class", "count", "undecided", "path"]
+        header += [f"{x}_{i}" for x in ("value", "decimal_value", "strategy") for i in players]
+        header += ["discounts", "undecided_discounts"] * self._has_regions()
+        rows = []
+        for k, group in enumerate(self.classes, start=1):
+            decimals = [float(x) for x in group.values]
+            shared = [k, group.count, group.undecided, group.description()]
+            shared += [*group.values, *decimals]
+            for member in group.listed:
+                sets = (member.region.intervals, member.region.undecided) if member.region else ()
+                rows.append([*shared, *map(_table_text, member.tables), *map(_set_text, sets)])
+            if not group.listed:
+                rows.append(shared + [""] * (len(header) - len(shared)))
+        return header, rows
+
+    def report(self) -> list[Block]:
+        recall = self.recalls if len(set(self.recalls)) > 1 else self.recalls[0]
+        kind = "symmetric " * self.symmetric + "pure profiles of recall "
+        ignored = ", openings ignored" * (not self.opening)
+        unsettled = ("; ", self.undecided, " more undecided") if self.undecided else ()
+        blocks: list[Block] = [
+            Line(self.concept, " at discount factor ", self.discount, ignored),
+            Line(self.count, " of ", self.total, " ", kind, recall, *unsettled),
+        ]
+        if self.classes:
+            header = ["class", "profiles", *["undecided"] * bool(self.undecided), "values", "path"]
+            rows = [
+                [k, c.count, *[c.undecided] * bool(self.undecided), _values(c), _Lazy(c)]
+                for k, c in enumerate(self.classes, start=1)
+            ]
+            blocks.append(Grid(header, rows))
+        return blocks + self._listing()
+
+    def _listing(self) -> list[Block]:
+        listed = [(k, m) for k, c in enumerate(self.classes, start=1) for m in c.listed]
+        if not listed or (len(listed) > _SHOWN and not self._has_regions()):
+            return []
+        players = range(1 if self.symmetric else len(self.recalls))
+        histories = [list(table) for table in listed[0][1].tables]
+        blocks: list[Block] = []
+        for i in players:
+            order = "; ".join(h or "(start)" for h in histories[i][:_SHOWN_HISTORIES])
+            order += "; ..." * (len(histories[i]) > _SHOWN_HISTORIES)
+            blocks.append(Line(f"Player {i + 1} plays after: {order}"))
+        header = ["class", *(f"player {i + 1}" for i in players)]
+        rows = [[k, *(" ".join(m.tables[i].values()) for i in players)] for k, m in listed]
+        for row, (_, member) in zip(rows, listed, strict=True):
+            if region := member.region:
+                unsettled = region.undecided and f"; undecided on {_set_text(region.undecided)}"
+                row.append(_set_text(region.intervals) + (unsettled or ""))
+        return [*blocks, Grid(header + ["discount factors"] * self._has_regions(), rows)]
+
+
+@dataclass(frozen=True)
+class _Lazy:
+    """A class's description, which is worked out only if its row is shown."""
+
+    group: CensusClass
+
+    def __str__(self) -> str:
+        return self.group.description()
+
+
+def _values(group: CensusClass) -> list[Any]:
+    return [x if x.q < 10**4 else f"~{decimal_text(x)}" for x in group.values]
+
+
+def _table_text(table: dict[str, str]) -> str:
+    return "; ".join(f"{history or '(start)'}: {action}" for history, action in table.items())
+
+
+def _set_text(intervals: Sequence[Interval]) -> str:
+    def text(x: Interval) -> str:
+        ends = f"{exact_text(x.lower)}, {exact_text(x.upper)}"
+        return "(["[x.lower_closed] + ends + ")]"[x.upper_closed]
+
+    return " and ".join(map(text, intervals)) or "none"

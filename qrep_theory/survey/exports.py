@@ -1,0 +1,61 @@
+"""Writing a result as CSV or JSON."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import sympy
+
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.writing import exact_text
+from qrep_theory.report import Result
+from qrep_theory.storage import FilePath, about_file, write_text
+
+_VERDICTS = {True: "true", False: "false", None: "undecided"}
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # the last four are their full-width forms
+
+
+class Tabular(Result):
+    """A result that is also a table."""
+
+    def table(self) -> tuple[list[str], Iterable[Sequence[object]]]:
+        """The header, and the rows."""
+        raise NotImplementedError
+
+    def to_csv(self) -> str:
+        """The table as CSV. Text that a spreadsheet would run as a formula gets a leading ``'``."""
+        header, rows = self.table()
+        text = io.StringIO()
+        csv.writer(text).writerows([header, *([*map(_cell, row)] for row in rows)])
+        return text.getvalue()
+
+    def save(self, path: FilePath) -> None:
+        """Write CSV or JSON, by the extension."""
+        if table_format(path) == "csv":
+            write_text(self.to_csv(), path)
+        else:
+            write_text(json.dumps(self.to_json(), indent=1, ensure_ascii=False) + "\n", path)
+
+
+def table_format(path: FilePath) -> str:
+    """The format in which to write `path`. Ask before long work, to learn that it cannot be."""
+    kind = Path(path).suffix.lower().removeprefix(".")
+    with about_file(path):
+        if kind not in ("csv", "json"):
+            raise ModelError("the name of a table must end in .csv or .json")
+        if not Path(path).resolve().parent.is_dir():
+            raise ModelError("its folder does not exist")
+    return kind
+
+
+def _cell(value: object) -> object:
+    if value is None or isinstance(value, bool):
+        return _VERDICTS[value]
+    if isinstance(value, str):
+        runs = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r", "\n"))
+        return "'" * runs + value
+    return value if isinstance(value, float) else exact_text(sympy.S(value))

@@ -1,0 +1,273 @@
+"""One step of the census: accept, refute, narrow or split each of many cubes.
+
+Against given rivals, a player who sees the joint state faces a Markov decision problem. A profile
+is perfect if each action is optimal in it at every state, and Nash if each is optimal on the path;
+the strict concepts need it to be the only optimal one. Call those states *binding*. Over a cube,
+the optimal worths lie between those against the most harmful rivals, and those with the most
+helpful ones when the player keeps to the cube at binding states.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from qrep_theory.equilibrium import deviations
+from qrep_theory.equilibrium.decision import decide
+from qrep_theory.equilibrium.deviator import Deviator
+from qrep_theory.equilibrium.findings import Beaten, Unbeaten
+from qrep_theory.errors import TooLarge
+from qrep_theory.survey.arena import Arena, Array
+from qrep_theory.survey.brackets import Problem, Viewpoint, Worths, runner_up
+
+_FEW_TABLES = 128  # a player with no more has them all tried as deviations
+
+
+class Step(NamedTuple):
+    """Cubes that are `accepted` whole, `pending` ones with their `parents`, and the verifier's."""
+
+    accepted: Array
+    pending: Array
+    parents: Array
+    leaves: Array
+
+
+class _Margins(NamedTuple):
+    """The moves that may be best; and if all that the cube allows are, or floats cannot tell."""
+
+    possible: Array
+    sure: Array
+    doubtful: Array
+    upper: Worths
+    lower: Worths
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Which profiles leave the `players` no deviation that refutes `concept`.
+
+    With `paths_only`, any cube within one S(pi) that is not refuted is accepted. With
+    `rivals_first` too, all that the first player can meet of the rivals' tables is fixed before
+    the path is, so that the path is a best reply.
+    """
+
+    arena: Arena
+    concept: str
+    players: tuple[int, ...]
+    behavioural: bool
+    budget: int
+    paths_only: bool = False
+    rivals_first: bool = False
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.concept.endswith("perfect")
+
+    @cached_property
+    def _views(self) -> list[Viewpoint]:
+        return [Viewpoint(self.arena, i) for i in self.players]
+
+    def is_informed(self, player: int) -> bool:
+        """Whether the deviations that count can do all that sight of the joint state allows."""
+        model, recalls = self.arena.model, self.arena.recalls
+        if self.is_perfect or not model.discount or model.game.shape[player] == 1:
+            return True
+        if model.game.monitoring == "perfect":
+            return self.concept == "nash" or recalls[player] == max(recalls)
+        # Public signals tell what pure rivals did, to one who remembers them all.
+        deduces = model.game.monitoring == "public" and not model.tremble
+        return (deduces and self.concept == "nash") or not any(recalls)
+
+    def examined(self, cubes: Array) -> Step:
+        arena = self.arena
+        allowed = arena.allowed(cubes)
+        fixed = allowed.sum(1) == 1
+        taken = allowed & fixed[:, None]
+        path = arena.flow.reached(taken)
+        closed = (fixed | ~path).all(0)
+        kept, sure, unsure = allowed, np.ones_like(closed), []
+        for view in self._views:
+            informed = self.is_informed(view.player)
+            if self.paths_only and not informed:
+                continue
+            binding = path if view.flow is arena.flow else view.flow.reached(taken)
+            if self.is_perfect or not arena.model.discount:
+                binding = np.full_like(path, self.is_perfect)
+                binding[0] = True
+            moves = allowed[:, view.profiles]
+            margins = self._margins(view, moves, binding, closed)
+            if informed:
+                kept = kept & (view.by_profile(margins.possible) | ~binding[:, None])
+            elif view.quick.rounding:
+                kept = kept & ~self._beaten(view, cubes, moves, binding, closed, margins)
+            sure &= margins.sure
+            unsure.append((view, moves.any(1), margins))
+        alive = kept.any(1).all(0)
+        accepted = alive & closed & (sure | self.paths_only)
+        narrowed = arena.narrowed(cubes, kept)
+        choices = narrowed.sum(1)
+        alive &= choices.all(0) & ~accepted
+
+        entry = np.full(len(alive), -1)
+        for wanted in self._wanted(path, sure, unsure):
+            candidates = (wanted & (choices > 1))[self._order]
+            entry = np.where(
+                candidates.any(0) & (entry < 0), self._order[candidates.argmax(0)], entry
+            )
+            if (entry >= 0)[alive].all():
+                break
+        changed = (narrowed != cubes).any((0, 1))
+        again, split = (np.flatnonzero(alive & x) for x in (changed & (entry < 0), entry >= 0))
+        which, action = np.nonzero(narrowed[entry[split], :, split])
+        parents = np.concatenate([split[which], again])
+        pending, children = narrowed[..., parents], np.arange(len(which))
+        pending[entry[split[which]], :, children] = action[:, None] == np.arange(cubes.shape[1])
+        leaves = cubes[..., alive & ~changed & (entry < 0)]
+        return Step(cubes[..., accepted], pending, parents, leaves)
+
+    def _margins(self, view: Viewpoint, moves: Array, binding: Array, closed: Array) -> _Margins:
+        """In floats, and then in rationals for the cubes whose fate hangs on a near tie."""
+        margins = self._compared(view.quick, moves, binding)
+        doubtful = margins.doubtful
+        if not self.concept.startswith("strict"):  # a tie can only accept
+            doubtful = doubtful & (self.is_perfect | closed & (not self.paths_only))
+        elif not self.is_informed(view.player):
+            return margins
+        if view.quick.rounding and doubtful.any():
+            guesses = margins.upper.policy[:, doubtful], margins.lower.policy[:, doubtful]
+            exact = self._compared(view.exact, moves[..., doubtful], binding[:, doubtful], *guesses)
+            margins.possible[..., doubtful], margins.sure[doubtful] = exact.possible, exact.sure
+        return margins
+
+    def _compared(
+        self, problem: Problem, moves: Array, binding: Array, *guesses: Array
+    ) -> _Margins:
+        binding = binding[:, None, None]
+        any_action = np.broadcast_to(moves.any(1, keepdims=True), moves.shape)
+        upper = problem.optimum(any_action & (moves | ~binding), False, *guesses[:1])
+        lower = problem.optimum(any_action, True, *guesses[1:])
+        slack = 2 * (upper.error + lower.error)
+        # How far an action can lead the others, at most and at least. If it leads by `upper` too,
+        # then keeping to the cube cost nothing, and `upper` bounds every deviation.
+        most = upper.q - runner_up(lower.q)
+        least = np.minimum(lower.q, upper.q) - runner_up(upper.q)
+        strict = self.concept.startswith("strict")
+        exceeds = np.greater if strict else np.greater_equal
+        idle = ~(moves & binding)
+
+        def everywhere(holds: Array) -> Array:
+            return (holds | idle).all((0, 1, 2))
+
+        possible, sure = exceeds(most, -slack), everywhere(exceeds(least, slack))
+        if strict:
+            doubtful = ~everywhere(~possible | (most > slack))
+        else:
+            doubtful = everywhere(least >= -slack) & ~sure
+        return _Margins(possible, sure, doubtful, upper, lower)
+
+    def _beaten(
+        self,
+        view: Viewpoint,
+        cubes: Array,
+        moves: Array,
+        binding: Array,
+        closed: Array,
+        margins: _Margins,
+    ) -> Array:
+        """The cubes in which some table gains. If all were tried and lose, the cube becomes sure."""
+        entries, rank = self.arena.entries[view.player], self.arena.ranks[view.player]
+        own, places = np.unique(entries, return_inverse=True)
+        table = cubes[own][:, rank].argmax(1)
+        tries_all = len(rank) ** len(own) <= _FEW_TABLES
+        rivals, value, error = moves.any(1), margins.upper.values[0], margins.upper.error
+        beaten, tested = np.zeros_like(closed), closed & ~margins.sure
+        losing = tested & (tries_all and self.concept != "nash" and not self.behavioural)
+        for other in _tables(table, len(rank), tries_all):
+            leaves_path = ((other != table)[places] & binding).any(0)
+            (k,) = np.nonzero(tested & ~beaten & leaves_path)
+            if len(k):
+                chosen = other[places][:, None, k] == np.arange(len(rank))[:, None]
+                deviating = chosen[:, :, None] & rivals[:, None, :, k]
+                low = view.quick.optimum(deviating, True)
+                beaten[k] = low.values[0] - low.error > value[k] + error[k]
+                if losing[k].any():
+                    high = view.quick.optimum(deviating, False)
+                    losing[k] &= high.values[0] + high.error < value[k] - error[k]
+        margins.sure[losing & ~beaten] = True
+        return beaten
+
+    def _wanted(
+        self, path: Array, sure: Array, unsure: list[tuple[Viewpoint, Array, _Margins]]
+    ) -> Iterator[Array]:
+        """Sets of entries to split on, most useful first. The last hold all that can matter."""
+        arena = self.arena
+        if self.is_perfect:
+            yield arena.met(path) | ~sure
+            return
+        if not self.rivals_first:
+            yield arena.met(path)
+        for only_best in (True, False):
+            for view, rivals, margins in unsure:
+                q, values = margins.upper.q, margins.upper.values[:, None, None]
+                moves = (rivals & (rivals.sum(1, keepdims=True) == 1))[:, None]
+                moves = moves & (q >= values - margins.upper.error if only_best else q >= -1)
+                states = view.flow.reached(view.by_profile(moves))
+                yield arena.met(states, without=view.player) & ~margins.sure
+        yield arena.met(path)
+
+    @cached_property
+    def _order(self) -> Array:
+        """The entries by priority. Once the rivals' are fixed, the largest table follows."""
+        arena = self.arena
+        if not self.is_perfect:
+            return np.arange(len(arena.everything))
+        sizes = [len(t) * np.log(n) for t, n in zip(arena.tables, arena.game.shape, strict=True)]
+        last = np.zeros_like(arena.opening)
+        last[arena.entries[np.argmax(sizes)]] = True
+        return np.lexsort((-np.arange(len(last)), last, arena.opening))
+
+    def verdict(self, leaf: Array) -> bool | None:
+        """What the verifier says of a cube whose profiles differ in nothing that matters."""
+        profile = self.arena.profile(leaf.argmax(1))
+        if self.is_perfect:
+            return decide(profile, [self.concept])[self.concept].holds
+        found: bool | None = True
+        for player in self.players:
+            holds = _holds(Deviator(profile, player, self.behavioural, self.budget), self.concept)
+            if holds is False:
+                return False
+            found = found and holds
+        return found
+
+
+def _holds(deviator: Deviator, concept: str) -> bool | None:
+    """One player's verdict, from the concept's own test or from that of one next to it."""
+    tests = {
+        "nash": (deviations.nash, deviations.equilibrium, Beaten),
+        "strict": (deviations.strict, deviations.equilibrium, Beaten),
+        "equilibrium": (deviations.equilibrium, deviations.nash, Unbeaten),
+    }
+    own, neighbour, telling = tests[concept]
+    for test, settling in ((own, (Beaten, Unbeaten)), (neighbour, telling)):
+        with suppress(TooLarge):
+            if isinstance(answer := test(deviator), settling):
+                return isinstance(answer, Unbeaten)
+    return None
+
+
+def _tables(table: Array, actions: int, every: bool) -> Iterator[Array]:
+    """Every table, or else those that differ from `table` at one history."""
+    if every:
+        for other in product(range(actions), repeat=len(table)):
+            yield np.broadcast_to(np.array(other)[:, None], table.shape)
+        return
+    for history, shift in product(range(len(table)), range(1, actions)):
+        other = table.copy()
+        other[history] = (other[history] + shift) % actions
+        yield other

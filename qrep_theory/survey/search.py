@@ -1,0 +1,222 @@
+"""Splitting cubes until each is settled: the size of the search, its tasks, and the classes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qrep_theory import limits
+from qrep_theory.errors import TooLarge
+from qrep_theory.survey.arena import Arena, Array
+from qrep_theory.survey.cubes import CUBES, packed, size, unpacked, without_openings
+from qrep_theory.survey.pruning import Question
+
+STEPS = 30_000_000  # the default limit on a search's estimated work
+CLASSES = 200_000
+_STEP_CELLS = 150  # the transitions that one step bounds
+_LEAF_STEPS = 300  # a call of the verifier
+_BATCH_CELLS = 150_000  # of the cubes examined together
+_SAMPLE = 48  # cubes at each depth of an estimate
+_TASK_STEPS = 20_000
+
+
+class Part(NamedTuple):
+    """Packed cubes in which a question's answer is yes, and those in which it is undecided."""
+
+    proved: Array
+    undecided: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """What a census found in the class `path`: the profiles that lie in a cube of every factor."""
+
+    path: Array
+    factors: list[Part]
+
+    def counts(self, arena: Arena) -> tuple[int, int]:
+        """How many are proved, and how many undecided. Factors constrain different entries."""
+        sizes = [[size(rows, arena) if len(rows) else 0 for rows in part] for part in self.factors]
+        overlap = size(self.path[None], arena) ** (len(sizes) - 1)
+        proved = prod(yes for yes, _ in sizes) // overlap
+        return proved, prod(map(sum, sizes)) // overlap - proved
+
+    def multiplied_out(self) -> Part:
+        """Its proved cubes, and those that are proved or undecided."""
+        proved = possible = self.path[None]
+        for part in self.factors:
+            limits.within(CUBES, len(possible) * sum(map(len, part)), "sets of profiles to merge")
+            proved = (proved[:, None] & part.proved).reshape(-1, len(self.path))
+            possible = (possible[:, None] & np.concatenate(part)).reshape(-1, len(self.path))
+        return Part(proved, possible[:0] if len(possible) == len(proved) else possible)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs searches of at most `limit` steps through `sweep(function, tasks, stage)`."""
+
+    limit: int
+    sweep: Callable[..., list[Any]]
+
+    def groups(self, whole: Question) -> list[Group]:
+        """Every class in which the question is not refuted."""
+        arena = whole.arena
+        roots = packed(arena.everything[..., None])
+        factors = [whole]
+        if not whole.is_perfect:
+            if _has_no_strict(whole):
+                return []
+            found = self._answered(_path_questions(whole), roots, "paths").proved
+            roots = np.unique(found, axis=0)
+            if not arena.symmetric and arena.game.players == 2:  # each constrains the other alone
+                factors = [replace(whole, players=(i,)) for i in whole.players]
+        classes: list[dict[bytes, Part]] = []
+        for k, question in enumerate(factors, start=1):
+            classes.append(_by_path(self._answered([question], roots, f"tables{k}"), arena))
+            roots = _rows(b"".join(classes[-1]), roots)
+        return [Group(path, [each[path.tobytes()] for each in classes]) for path in roots]
+
+    def _answered(self, ways: list[Question], roots: Array, stage: str) -> Part:
+        """The answer to whichever of some questions looks quickest."""
+        if not len(roots):
+            return Part(roots, roots)
+        steps, question = min(
+            ((_estimate(way, roots, self.limit), way) for way in ways), key=lambda pair: pair[0]
+        )
+        if steps > self.limit:
+            raise TooLarge(
+                f"this census would take over {self.limit:,} steps, which is the limit: lower the "
+                "recall, ask for symmetric profiles, or raise --limit"
+            )
+        parts, wanted = [], int(steps // _TASK_STEPS) + 1
+        while 0 < len(roots) < 16 * (wanted - 1):
+            part, roots = _deeper(question, roots)
+            parts.append(part)
+        tasks = [roots[k::wanted] for k in range(min(wanted, len(roots)))]
+        answers = self.sweep(partial(_searched, question), tasks, stage)
+        parts += [Part(*(_rows(bytes.fromhex(x), roots) for x in answer)) for answer in answers]
+        return _joined(parts)
+
+
+def merged(groups: list[Group], arena: Arena) -> list[Group]:
+    """The groups with openings ignored: each way to play on goes to the first that holds it."""
+    parts, held = [], 0
+    for group in groups:
+        parts.append(group.multiplied_out())
+        held += sum(map(len, parts[-1]))
+        limits.within(CUBES, held, "sets of profiles to merge")
+    if not parts:
+        return []
+    blocks = [part.proved for part in parts] + [part.undecided for part in parts]
+    rows, sources = without_openings(np.concatenate(blocks), arena)
+    order = np.argsort(sources, kind="stable")
+    ends = np.searchsorted(sources[order], np.cumsum([*map(len, blocks)]))
+    blocks = np.split(rows[order], ends)
+    parts = [Part(blocks[k], blocks[len(groups) + k]) for k in range(len(groups))]
+    return [Group(group.path, [part]) for group, part in zip(groups, parts, strict=True)]
+
+
+def _has_no_strict(question: Question) -> bool:
+    """At discount 0, a player who can change a later action does so at no cost."""
+    arena = question.arena
+    free = any(r and n > 1 for r, n in zip(arena.recalls, arena.game.shape, strict=True))
+    return question.concept == "strict" and not arena.model.discount and free
+
+
+def _path_questions(whole: Question) -> list[Question]:
+    """Two ways to find every path that may hold: step by step, or as a best reply."""
+    arena, ways = whole.arena, [replace(whole, paths_only=True)]
+    informed = [i for i in whole.players if whole.is_informed(i)]
+    if informed and not arena.symmetric and any(arena.recalls):
+        player = max(informed, key=lambda i: arena.game.shape[i] ** len(arena.tables[i]))
+        ways.append(replace(ways[0], players=(player,), rivals_first=True))
+    return ways
+
+
+def _cells(question: Question) -> int:
+    states, _, width = question.arena.flow.targets.shape
+    return question.arena.flow.targets.size + (states**2 if width > 1 else 0)
+
+
+def _estimate(question: Question, roots: Array, limit: int) -> float:
+    """The steps of a search, from a seeded sample of the cubes at each depth (Knuth's estimator).
+
+    It decides whether and how to search, and never a verdict.
+    """
+    rng, steps, kept = np.random.default_rng(0), 0.0, 0.0
+    each = len(question.players) * max(1, _cells(question) / _STEP_CELLS)
+    sample = min(_SAMPLE, max(4, _BATCH_CELLS // _cells(question)))
+    weight, rows = 1.0, roots
+    while len(rows) and (steps := steps + each * weight * len(rows)) <= limit:
+        if len(rows) > sample:
+            weight *= len(rows) / sample
+            rows = rng.choice(rows, sample, replace=False)
+        step = question.examined(unpacked(rows, question.arena))
+        steps += weight * _LEAF_STEPS * step.leaves.shape[-1]
+        kept += weight * step.accepted.shape[-1]
+        rows = packed(step.pending)
+    return float("inf") if kept > CUBES else steps
+
+
+def _batches(question: Question, rows: Array) -> list[Array]:
+    room = max(1, _BATCH_CELLS // _cells(question))
+    return [rows[k : k + room] for k in range(0, len(rows), room)]
+
+
+def _deeper(question: Question, rows: Array) -> tuple[Part, Array]:
+    """What one more step settles, and the cubes that are left."""
+    arena, parts, pending = question.arena, [], []
+    for batch in _batches(question, rows):
+        step = question.examined(unpacked(batch, arena))
+        proved = step.accepted
+        if question.paths_only and proved.size:
+            proved = arena.path(proved)
+        verdicts = np.array([*map(question.verdict, np.moveaxis(step.leaves, -1, 0))], dtype=object)
+        holding, unsettled = (packed(step.leaves[..., verdicts == x]) for x in (True, None))
+        parts.append(Part(np.concatenate([packed(proved), holding]), unsettled))
+        pending.append(packed(step.pending))
+    return _joined(parts), np.concatenate(pending)
+
+
+def _searched(question: Question, rows: Array) -> list[str]:
+    """One task: its `Part`, as text that a checkpoint can hold."""
+    parts = []
+    while len(rows):
+        part, rows = _deeper(question, rows)
+        parts.append(part)
+        limits.within(CUBES, len(rows), "sets of profiles in a census")
+    proved, undecided = _joined(parts)
+    if question.paths_only:
+        proved = np.unique(proved, axis=0)
+    return [proved.tobytes().hex(), undecided.tobytes().hex()]
+
+
+def _rows(data: bytes, like: Array) -> Array:
+    return np.frombuffer(data, np.uint8).reshape(-1, like.shape[1])
+
+
+def _joined(parts: list[Part]) -> Part:
+    return Part(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _by_path(part: Part, arena: Arena) -> dict[bytes, Part]:
+    def paths(rows: Array) -> Iterator[Array]:
+        room = max(1, 10 * _BATCH_CELLS // arena.flow.targets.size)
+        for k in range(0, len(rows), room):
+            yield from packed(arena.path(unpacked(rows[k : k + room], arena)))
+
+    places: dict[bytes, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, rows in enumerate(part):
+        for k, path in enumerate(paths(rows)):
+            places[path.tobytes()][side].append(k)
+    limits.within(CLASSES, len(places), "classes in a census")
+    return {
+        path: Part(part.proved[proved], part.undecided[undecided])
+        for path, (proved, undecided) in sorted(places.items())
+    }

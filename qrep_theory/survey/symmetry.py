@@ -1,0 +1,69 @@
+"""When the players of a repeated game are interchangeable, and how their actions correspond."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from qrep_theory.errors import ModelError, quoted
+from qrep_theory.exact.writing import short
+from qrep_theory.model.names import Names
+from qrep_theory.model.profile import Profile
+
+
+def ranks(lists: Sequence[Names]) -> list[list[int]]:
+    """For each player's actions or signals, the positions of player 1's that they stand for.
+
+    They correspond by name where the names are the same, and otherwise by position.
+    """
+    first = lists[0]
+    return [
+        [*map(first.index, names)] if set(names) == set(first) else [*range(len(names))]
+        for names in lists
+    ]
+
+
+def require_symmetry(model: Profile, recalls: Sequence[int]) -> None:
+    """Refuse a model that changes when two players trade places, and say how it changes."""
+    for i in range(1, model.game.players):
+        if why := _unlike(model, recalls, i) or _changed_by_swap(model, i):
+            raise ModelError(f"a symmetric census needs a symmetric game, but {why}")
+
+
+def _unlike(model: Profile, recalls: Sequence[int], i: int) -> str | None:
+    traits: dict[str, Sequence[Any]] = {
+        "numbers of actions": model.game.shape,
+        "numbers of signals": [*map(len, model.game.signals)],
+        "recalls": recalls,
+        "trembles": [*map(short, model.tremble.rate)] if model.tremble else (),
+    }
+    for trait, each in traits.items():
+        if each and each[0] != each[i]:
+            return f"players 1 and {i + 1} have different {trait}, {each[0]} and {each[i]}"
+    return None
+
+
+def _changed_by_swap(model: Profile, i: int) -> str | None:
+    game = model.game
+    seats = [i if j == 0 else 0 if j == i else j for j in range(game.players)]
+    actions, signals = ranks(game.actions), game.signals and ranks(game.signals)
+
+    def swapped(entries: Sequence[int], rank: Any) -> tuple[int, ...]:
+        return tuple(rank[j].index(rank[k][entries[k]]) for j, k in enumerate(seats[: len(rank)]))
+
+    for a, profile in enumerate(game.profiles):
+        b = game.index(swapped(profile, actions))
+        here, there = quoted(game.label(a)), quoted(game.label(b))
+        for j, k in enumerate(seats):
+            if game.payoffs[a][j] != game.payoffs[b][k]:
+                return (
+                    f"player {j + 1} gets {short(game.payoffs[a][j])} at {here}, and "
+                    f"player {k + 1} gets {short(game.payoffs[b][k])} at {there}"
+                )
+        law = {swapped(game.events[event][1], signals): p for event, p in game.law[a]}
+        if law != {game.events[event][1]: p for event, p in game.law[b]}:
+            return (
+                f"the law of the signals after {here} is not that after {there} with "
+                f"players 1 and {i + 1} exchanged"
+            )
+    return None
