@@ -191,7 +191,7 @@ def logit_bertrand(
 
     Firm i has the weight ``exp((quality - price) / mu)`` and the outside good
     ``exp(outside / mu)``. Demand is in proportion to weight, and profit is demand times
-    ``price - cost``. The defaults are the baseline of Calvano, Calzolari, Denicolo and Pastorello.
+    ``price - cost``. The defaults are the usual baseline for Q-learning in pricing.
 
     Profits are irrational, so each is computed in decimal arithmetic with 60 spare digits and
     rounded to `places` decimal places, a tie to the even digit. Verdicts are exact for the rounded

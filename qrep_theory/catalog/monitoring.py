@@ -84,7 +84,7 @@ def good_or_bad(
     limits.within(limits.EVENTS, len(game.profiles) * 2**draws, "pairs of actions and signals")
     for i, actions in enumerate(game.actions):
         with located(f"player {i + 1}"):
-            target.append(two_roles(actions, i, n, cooperate, None, needs_both=False)[0])
+            target.append(two_roles(actions, i, n, cooperate, None, needs="cooperate")[0])
     law = {}
     for a, profile in enumerate(game.profiles):
         p = good[sum(action != wanted for action, wanted in zip(profile, target, strict=True))]
@@ -95,7 +95,7 @@ def good_or_bad(
 
 def _checked(game: Game) -> Game:
     if not isinstance(game, Game):
-        raise ModelError(f"the game must be a Game, not {quoted(game)}")
+        raise ModelError(f"the game must be a Game, not a {type(game).__name__}")
     return game
 
 

@@ -67,9 +67,9 @@ def two_roles(
     players: int | None,
     cooperate: Any,
     defect: Any,
-    needs_both: bool = True,
+    needs: str = "cooperate defect",
 ) -> tuple[int, int]:
-    """The positions of a player's cooperative and defecting actions; -1 for one left open."""
+    """The positions of a player's cooperative and defecting actions; -1 for one not needed."""
 
     def given(value: Any, role: str) -> int:
         with located(role):
@@ -89,9 +89,9 @@ def two_roles(
     if len(actions) == 2:
         c = int(d == 0) if c < 0 else c
         d = 1 - c if d < 0 else d
-    if c < 0 or (d < 0 and needs_both):
-        role = "cooperate" if c < 0 else "defect"
-        raise ModelError(f'say with "{role}" which of {", ".join(actions[:12])} is meant')
+    for role, position in [("cooperate", c), ("defect", d)]:
+        if position < 0 and role in needs.split():
+            raise ModelError(f'say with "{role}" which of {_some(actions)} is meant')
     if c == d:
         raise ModelError(f'"{actions[c]}" cannot be both the cooperative and the defecting action')
     return c, d
@@ -108,7 +108,7 @@ def reading(seat: Seat, cooperate: Any = None, defect: Any = None, good: Any = N
     c, d = two_roles(seat.actions, me, players, cooperate, defect)
 
     def letters(actions: Names, player: int) -> dict[str, str]:
-        roles = two_roles(actions, player, players, cooperate, defect, needs_both=False)
+        roles = two_roles(actions, player, players, cooperate, defect, needs="cooperate")
         return {name: "CD?"[(*roles, k).index(k)] for k, name in enumerate(actions)}
 
     own, periods = letters(seat.actions, me), seat.named_periods
@@ -131,6 +131,10 @@ def reading(seat: Seat, cooperate: Any = None, defect: Any = None, good: Any = N
     return Reading(c, d, views)
 
 
+def _some(names: Names) -> str:
+    return ", ".join(names if len(names) <= 6 else [*names[:3], "...", names[-1]])
+
+
 def _sees_actions(seat: Seat, cooperate: Any) -> bool:
     """Whether the signal is the others' actions, or is named as actions are."""
     if len(seat.slots) != 2:
@@ -151,7 +155,7 @@ def _good_signals(seat: Seat, good: Any) -> set[str]:
             raise ModelError('this is for signals; under perfect monitoring, give "cooperate"')
         signals, names = seat.slots[1], good if isinstance(good, list | tuple) else [good]
         if not names:
-            raise ModelError(f"say which of the signals {', '.join(signals[:12])} mean cooperation")
+            raise ModelError(f"say which of the signals {_some(signals)} mean cooperation")
         return {signals[signals.find(name, "signal")] for name in names}
 
 

@@ -1,19 +1,19 @@
 """Named strategies. Each serves in any seat of any game, once `Roles` says who cooperates how.
 
 Vectors list the chance of cooperating after CC, CD, DC and DD, one's own action first. There, the
-others count as C only if all of them cooperated.
+others count as C only if all of them cooperated. As a chance, "C" is 1 and "D" is 0.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Unpack
 
 from qrep_theory import limits
 from qrep_theory.catalog.games import parameters
-from qrep_theory.catalog.roles import Reading, Roles, View, chance, reading
+from qrep_theory.catalog.roles import Roles, View, chance, reading, two_roles
 from qrep_theory.errors import ModelError, located
 from qrep_theory.exact.scalars import ONE, ZERO, Scalar, symbols_of
 from qrep_theory.exact.writing import short
@@ -26,12 +26,12 @@ from qrep_theory.model.strategies import read_recall
 _ALL_C, _ALL_D = View("C", "C"), View("D", "D")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Named:
     """A strategy of the catalogue, waiting for its seat in a `Profile`."""
 
     name: str
-    build: Callable[[Seat, Reading], Machine] = field(repr=False)
+    build: Callable[[Seat, Roles], Machine]
     roles: Roles
     recall: int | None = None
 
@@ -44,20 +44,23 @@ class Named:
 
     def bind(self, seat: Seat) -> Strategy:
         with located(self.name):
-            machine = self.build(seat, reading(seat, **self.roles))
+            machine = self.build(seat, self.roles)
             if self.recall not in (None, machine.stated_recall):
                 machine = machine.stating(self.recall)
         return Strategy(seat, (machine,))
 
+    def __repr__(self) -> str:
+        return f"<{self.name}, for a seat in a Profile>"
+
 
 def always_cooperate(**roles: Unpack[Roles]) -> Named:
     """Cooperate whatever happens, with recall 0."""
-    return _vector("always_cooperate", [1], 1, roles)
+    return _always("cooperate", roles)
 
 
 def always_defect(**roles: Unpack[Roles]) -> Named:
     """Defect whatever happens, with recall 0."""
-    return _vector("always_defect", [0], 0, roles)
+    return _always("defect", roles)
 
 
 def grim(recall: int | str | None = 1, **roles: Unpack[Roles]) -> Named:
@@ -122,7 +125,7 @@ def generous_tit_for_tat(
 
 def reactive(p: Any, q: Any, opening: Any = 1, **roles: Unpack[Roles]) -> Named:
     """Cooperate with probability `p` if the others just cooperated, and `q` if not."""
-    return _vector("reactive", [chance(p, "p"), chance(q, "q")] * 2, opening, roles)
+    return _vector("reactive", [_cooperation(p, "p"), _cooperation(q, "q")] * 2, opening, roles)
 
 
 def memory_one(chances: Sequence[Any], opening: Any = 1, **roles: Unpack[Roles]) -> Named:
@@ -185,13 +188,15 @@ def zero_determinant(
     if not delta:
         raise ModelError("zero_determinant needs a positive discount factor")
 
-    def build(seat: Seat, read: Reading) -> Machine:
+    def build(seat: Seat, roles: Roles) -> Machine:
         if seat != game.seats[seat.player % 2]:
             raise ModelError("it was made for another game")
-        me = seat.player
+        me, read = seat.player, reading(seat, **roles)
         at = {view: (u[me], u[1 - me]) for view, u in zip(read.views, game.payoffs, strict=True)}
         base = at[_ALL_D] if baseline is None else parameters(baseline=baseline) * 2
-        first = chance(int(base[0] != at[_ALL_D][0]) if opening is None else opening, "opening")
+        first = _cooperation(
+            int(base[0] != at[_ALL_D][0]) if opening is None else opening, "opening"
+        )
         views = [View(a, b) for a in "CD" for b in "CD"]
         # discount * chance = fixed + phi * gap
         fixed = [int(view.own == "C") - (ONE - delta) * first for view in views]
@@ -201,7 +206,7 @@ def zero_determinant(
             raise ModelError("phi cannot be 0")
         chances = [(f + scale * g) / delta for f, g in zip(fixed, gaps, strict=True)]
         with located(f"with phi = {short(scale)}"):
-            return memory_one(chances, first).build(seat, read)
+            return memory_one(chances, first).build(seat, roles)
 
     return Named("zero_determinant", build, roles)
 
@@ -221,6 +226,20 @@ def _middle_scale(fixed: list[Scalar], gaps: list[Scalar], delta: Scalar) -> Sca
     return (low + high) / 2 or high
 
 
+def _cooperation(value: object, what: str) -> Scalar:
+    """Read a chance of cooperating, where "C" and "D" are certainties and not symbols."""
+    return chance({"C": 1, "D": 0}.get(value, value) if isinstance(value, str) else value, what)
+
+
+def _always(role: str, roles: Roles) -> Named:
+    def build(seat: Seat, roles: Roles) -> Machine:
+        given = roles.get("cooperate"), roles.get("defect")
+        action = two_roles(seat.actions, seat.player, None, *given, needs=role)[role == "defect"]
+        return Machine.of_table(seat, 0, {(): surely(action)})
+
+    return Named(f"always_{role}", build, roles)
+
+
 def _countdown(
     name: str,
     wait: int | None,
@@ -234,7 +253,8 @@ def _countdown(
     """
     top = 1 if wait is None else wait
 
-    def build(seat: Seat, read: Reading) -> Machine:
+    def build(seat: Seat, roles: Roles) -> Machine:
+        read = reading(seat, **roles)
         limits.within(limits.AUTOMATON_TRANSITIONS, (top + 1) * len(read.views), "transitions")
         steps, views = [], set(read.views)
         for left in range(top + 1):
@@ -249,17 +269,19 @@ def _countdown(
 
 
 def _vector(name: str, chances: Sequence[Any], opening: Any, roles: Roles) -> Named:
-    full = [chance(p, f"chance {k}") for k, p in enumerate(listed(chances, "the chances"), 1)]
+    full = [_cooperation(p, f"chance {k}") for k, p in enumerate(listed(chances, "the chances"), 1)]
     recall = len(full).bit_length() // 2
     if len(full) != 4**recall:
         raise ModelError(f"the number of chances must be a power of 4, not {len(full)}")
     shorter = (4**recall - 1) // 3
-    early = opening if isinstance(opening, list | tuple) else [opening] * shorter
+    is_one = isinstance(opening, str) or not isinstance(opening, Iterable)
+    early = [opening] * shorter if is_one else listed(opening, "opening")
     if len(early) != shorter:
         raise ModelError(f"give one opening chance, or one for each of {shorter} shorter histories")
-    vector = [*(chance(p, "opening") for p in early), *full]
+    vector = [*(_cooperation(p, "opening") for p in early), *full]
 
-    def build(seat: Seat, read: Reading) -> Machine:
+    def build(seat: Seat, roles: Roles) -> Machine:
+        read = reading(seat, **roles)
         limits.within(limits.HISTORIES, seat.count(recall), "histories")
         plays = [read.cooperating(p) for p in vector]
         digits = [1 + 2 * (own != "C") + (others != "C") for own, others in read.views]

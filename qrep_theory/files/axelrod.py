@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, TypeAlias, Unpack
 
 from qrep_theory import catalog
-from qrep_theory.catalog.roles import Reading, Roles, chance
+from qrep_theory.catalog.roles import Roles, chance, reading
 from qrep_theory.catalog.strategies import Named
 from qrep_theory.errors import ModelError
 from qrep_theory.files.libraries import attribute
@@ -109,8 +109,9 @@ def _lookup(player: Any, roles: Roles) -> Named:
     if not opening_depth:
         return _vector(recall, initial, after, roles)
 
-    def build(_seat: Seat, read: Reading) -> Machine:
+    def build(seat: Seat, roles: Roles) -> Machine:
         """A state is the other's first actions and the last rounds."""
+        read = reading(seat, **roles)
         seen = ["".join("C" if role == "C" else "D" for role in view) for view in read.views]
 
         def play(state: tuple[str, _Rounds]) -> Any:

@@ -76,7 +76,7 @@ def to_nfg(model: Profile | Game, title: str = "") -> str:
             "--set NAME=VALUE (substitute, in Python)"
         )
     players = _braced([f"Player {i + 1}" for i in range(game.players)])
-    lines = [f"NFG 1 R {_escaped(title)} {players}"]
+    lines = [f"NFG 1 R {_escaped(str(title))} {players}"]
     lines += ["{ " + " ".join(map(_braced, game.actions)) + " }", '""', ""]
     for profile in product(*map(range, game.shape[::-1])):
         lines.append(" ".join(map(str, game.payoffs[game.index(profile[::-1])])))

@@ -25,6 +25,8 @@ def rule(recall, cooperates):
         (catalog.grim(), GRIM),
         (catalog.tit_for_tat(), TFT),
         (catalog.tit_for_tat(opening=0), STFT),
+        (catalog.tit_for_tat(opening="D"), STFT),
+        (catalog.memory_one(["C", "D", "D", "C"]), WSLS),
         (catalog.win_stay_lose_shift(), WSLS),
         (catalog.all_or_none(), WSLS),
         (catalog.always_cooperate(), "C"),
@@ -124,6 +126,11 @@ def test_zero_determinant_with_symbols():
     strategy = catalog.zero_determinant(game, "chi", phi="phi", discount="delta")
     other, own = qt.value(qt.Profile(game, [catalog.reactive("1/2", "1/3"), strategy]))
     assert sympy.cancel(own / other) == sympy.Symbol("chi")
+
+
+def test_a_constant_strategy_needs_only_its_own_action():
+    constant = [catalog.always_cooperate(cooperate=3), catalog.always_defect(defect=4)]
+    assert qt.value(qt.Profile(catalog.cournot(), constant)) == (15, 20)
 
 
 def test_roles_in_a_non_square_game():
