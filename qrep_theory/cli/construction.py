@@ -1,0 +1,62 @@
+"""The commands `folk` and `payoffs`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import qrep_theory
+from qrep_theory.cli.options import model_command, output_option, show
+from qrep_theory.model.profile import Profile
+
+
+@model_command("folk")
+@click.option("--target", metavar="V1,V2,...", required=True, help="A payoff for each player.")
+@click.option("--tolerance", metavar="E", required=True, help="The most by which one may miss.")
+@click.option(
+    "--concept",
+    type=click.Choice(["strict", "perfect", "strict_perfect"], case_sensitive=False),
+    default="strict",
+    show_default=True,
+    help="What the profile must be. Each is also strict and nash.",
+)
+@click.option("--recall", metavar="L", type=int, help="The longest recall allowed.")
+@click.option("--plot", metavar="FIGURE", help="Draw the payoff sets and the strategies.")
+@output_option("Write the game, the discount factor and the strategies.")
+def folk_command(profile: Profile, as_json: bool, plot: str | None, **options: Any) -> None:
+    """Build a certified finite-recall equilibrium whose payoff is near a target.
+
+    The search chooses the discount factor, whatever FILE says, unless --discount fixes it.
+    """
+    try:
+        result = qrep_theory.folk(profile, **options)
+    except qrep_theory.construction.Refusal as refusal:
+        if as_json:
+            show(refusal.grounds, as_json)
+        raise
+    if plot is not None:
+        from qrep_theory.plots.canvas import save_figure
+        from qrep_theory.plots.construction import plot_overview
+
+        save_figure(plot_overview(result), plot)
+    show(result, as_json)
+
+
+@model_command("payoffs")
+@click.option(
+    "--error",
+    metavar="E",
+    default="1e-9",
+    show_default=True,
+    help="The accuracy of the subgame-perfect set, as a share of the payoff range.",
+)
+@click.option("--plot", metavar="FIGURE", help="Draw the sets, as .png, .pdf or .svg.")
+def payoffs_command(profile: Profile, as_json: bool, plot: str | None, **options: Any) -> None:
+    """The feasible, individually rational and subgame-perfect payoffs, and the minmax values."""
+    result = qrep_theory.payoff_sets(profile, **options)
+    if plot is not None:
+        from qrep_theory.plots.canvas import save_figure
+
+        save_figure(result.plot(), plot)
+    show(result, as_json)

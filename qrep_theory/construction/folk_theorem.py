@@ -1,0 +1,187 @@
+"""`folk`: a certified finite-recall equilibrium whose payoff is near a target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from qrep_theory import limits
+from qrep_theory.construction.designs import Design
+from qrep_theory.construction.paths import Path
+from qrep_theory.construction.searches import Search
+from qrep_theory.construction.refusals import Floors, Target, refusal
+from qrep_theory.construction.results import Construction, construction
+from qrep_theory.construction.stage import stage_of
+from qrep_theory.construction.threats import Threats
+from qrep_theory.construction.triggers import trigger_designs
+from qrep_theory.equilibrium.decision import read_concept
+from qrep_theory.equilibrium.verification import verify
+from qrep_theory.errors import ModelError, quoted
+from qrep_theory.exact.reading import rational
+from qrep_theory.exact.writing import short
+from qrep_theory.model.data import save
+from qrep_theory.model.game import Game
+from qrep_theory.model.machine import Machine
+from qrep_theory.model.names import listed
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.model.strategies import read_recall
+from qrep_theory.play.values import exact_values
+from qrep_theory.storage import FilePath
+
+CONCEPTS = ("strict", "perfect", "strict_perfect")
+_PROPOSALS = 20  # designs that may fail their exact check before the search gives up
+
+
+def folk(
+    model: Profile | Game,
+    target: str | Sequence[Any],
+    tolerance: Any,
+    *,
+    concept: str = "strict",
+    discount: Any = None,
+    recall: int | None = None,
+    output: FilePath | None = None,
+) -> Construction:
+    """Build an equilibrium of finite recall whose payoff is within `tolerance` of `target`.
+
+    The search is for short recall first, and for a low discount factor second. `verify` certifies
+    the result exactly.
+
+    Parameters
+    ----------
+    model
+        Only its stage game is used: not its strategies, nor its discount factor.
+    target
+        A payoff for each player, as a list or as text with commas between.
+    tolerance
+        The most by which any player's payoff may miss.
+    concept
+        ``"strict"``; ``"perfect"``, for subgame perfect as well; or ``"strict_perfect"``.
+    discount
+        Fixes the discount factor, which the search otherwise chooses.
+    recall
+        The longest recall allowed.
+    output
+        Where to write the profile.
+
+    Raises
+    ------
+    Refusal
+        With its `kind`, and the `evidence`.
+
+    Examples
+    --------
+    >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]], actions=[["C", "D"]] * 2)
+    >>> result = folk(game, [3, 3], "1/10", concept="perfect")
+    >>> result.values, result.discount, result.recall
+    ((3, 3), 51/100, 1)
+    """
+    stage = stage_of(as_profile(model), "folk")
+    box = Target(stage, _read_target(target, stage.game), _read_tolerance(tolerance))
+    if (concept := read_concept(concept)) not in CONCEPTS:
+        raise ModelError(f"folk builds {', '.join(CONCEPTS)}, not {quoted(concept)}")
+    cap = limits.RECALL if recall is None else read_recall(recall)
+    delta = (
+        None
+        if discount is None
+        else Profile(stage.game, discount=rational(discount, "discount")).discount
+    )
+    box.require_feasible()
+    for design in islice(_designs(box, concept, delta, cap), _PROPOSALS):
+        if result := _certified(design, box, concept, delta):
+            if output is not None:
+                save(result.profile, output)
+            return result
+    box.require_rational(strictly=True)
+    ways = ["a wider tolerance"] + ["a longer recall"] * (recall is not None)
+    ways += ["another discount factor"] * (delta is not None)
+    raise refusal(
+        "not_found",
+        f"the search found no {concept} equilibrium, though one may exist; try {' or '.join(ways)}",
+        proved=False,
+    )
+
+
+def _read_target(target: object, game: Game) -> tuple[fmpq, ...]:
+    entries = target.split(",") if isinstance(target, str) else listed(target, "the target")
+    if len(entries) != game.players:
+        raise ModelError(
+            f"the target needs {game.players} payoffs, one for each player, not {len(entries)}"
+        )
+    return tuple(rational(entry, "target") for entry in entries)
+
+
+def _read_tolerance(tolerance: object) -> fmpq:
+    if (found := rational(tolerance, "tolerance")) < 0:
+        raise ModelError(f"the tolerance cannot be negative, and it is {short(found)}")
+    return found
+
+
+def _designs(box: Target, concept: str, delta: fmpq | None, cap: int) -> Iterator[Design]:
+    """Proposals, best first, unless the target is proved to be out of reach."""
+    stage = box.stage
+
+    def search(floors: Floors) -> Search:
+        return Search(box.goal(floors), cap, None if delta is None else float(delta))
+
+    yield from _stage_equilibria(box)
+    floors = box.pure_floors if concept == "strict" else box.perfect_floors
+    if (room := box.room(floors)) <= 0:
+        box.require_rational(strictly=False)
+    if concept != "strict":
+        box.require_pure_perfect()
+    if delta is not None:
+        box.require_patience(delta, box.mixed_floors if concept == "strict" else floors)
+    if not cap or (delta is not None and not 0 < float(delta) < 1):
+        return
+    if concept != "strict":
+        from qrep_theory.construction.perfection import perfect_designs
+
+        yield from perfect_designs(search(floors))
+        return
+    if room >= 0:
+        yield from trigger_designs(search(floors), Threats.pure(stage))
+    reached = {i: stage.scaled(i, minmax.upper) for i, minmax in box.mixed.items()}
+    if reached != floors and box.room(reached) > 0:
+        yield from trigger_designs(search(reached), Threats.random(stage, box.mixed.values()))
+
+
+def _stage_equilibria(box: Target) -> Iterator[Design]:
+    """The strict equilibria of the stage game that meet the target, which need no recall."""
+    stage = box.stage
+    best = stage.exact == stage.exact_replies
+    for a in np.flatnonzero(best.all(axis=1)).tolist():
+        is_strict = all(best[stage.switched(a, i), i].sum() == 1 for i in stage.movers)
+        if is_strict and box.holds(stage.game.payoffs[a]):
+            steps = np.zeros((1, len(best)), int)
+            yield Design(Path((a,)), [Threats.pure(stage).play(a)], steps, (), (Fraction(1, 10),))
+
+
+def _certified(
+    design: Design, box: Target, concept: str, delta: fmpq | None
+) -> Construction | None:
+    """The design as a profile, if exact arithmetic confirms its payoff and its concept."""
+    game, steps, machines = box.stage.game, design.steps.tolist(), []
+    for i in range(game.players):
+        distinct = {id(play): play[i] for play in design.plays}
+        lotteries = {k: tuple((a, p) for a, p in enumerate(x) if p) for k, x in distinct.items()}
+        machines.append(Machine.minimal([lotteries[id(play)] for play in design.plays], steps))
+    recall = max(machine.least_recall or 0 for machine in machines)
+    machines = [machine.stating(recall) for machine in machines]
+    needed = (
+        ["strict", "nash"]
+        if concept == "strict"
+        else ["strict", "nash", "perfect", "strict_perfect"]
+    )
+    for discount in [delta] if delta is not None else design.discounts:
+        profile = Profile(game, machines, discount)
+        if box.holds(values := exact_values(profile)):
+            verdicts = verify(profile, concepts=needed).verdicts
+            if all(verdicts[name] for name in ("strict", "nash", concept)):
+                return construction(design, box, profile, values, concept, verdicts)
+    return None

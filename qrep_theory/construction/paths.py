@@ -1,0 +1,162 @@
+"""Paths of play that end in a cycle and pay close to a target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from qrep_theory.construction.stage import SLACK, Array, Stage
+
+LONGEST_PATH = 2_000
+_SHORT = 8  # periods of the paths that the beam search tries
+_POOL = 6_000  # words that it weighs at each length
+_KEPT = 40  # paths that it keeps of each length
+
+_Found: TypeAlias = tuple[float, list[int], int]  # a margin, a word and where its cycle starts
+
+
+@dataclass(frozen=True)
+class Path:
+    """The action profiles of `word`, and then those from position `loop` on, again and again."""
+
+    word: tuple[int, ...]
+    loop: int = 0
+
+    @classmethod
+    def shortest(cls, word: Sequence[int], loop: int = 0) -> Path:
+        """The same play, with no position to spare."""
+        opening, cycle = list(word[:loop]), list(word[loop:])
+        size = len(cycle)
+        period = next(k for k in range(1, size + 1) if size % k == 0 and cycle[k:] == cycle[:-k])
+        cycle = cycle[:period]
+        while opening and opening[-1] == cycle[-1]:
+            cycle = [opening.pop(), *cycle[:-1]]
+        return cls((*opening, *cycle), len(opening))
+
+    def shifted(self) -> Path:
+        """The play from the second period on."""
+        first, *rest = self.word
+        return Path(tuple(rest), self.loop - 1) if self.loop else Path((*rest, first))
+
+    @cached_property
+    def nexts(self) -> tuple[int, ...]:
+        return (*range(1, len(self.word)), self.loop)
+
+    @cached_property
+    def recall(self) -> int:
+        """How many periods of obedient play always tell the position."""
+        groups, recall = [set(range(len(self.word)))], 0
+        while groups := [group for group in groups if len(group) > 1]:
+            parts: dict[tuple[int, int], set[int]] = {}
+            for g, group in enumerate(groups):
+                for k in group:
+                    parts.setdefault((g, self.word[k]), set()).add(self.nexts[k])
+            groups, recall = list(parts.values()), recall + 1
+        return recall
+
+
+def walk_values(payoffs: Array, nexts: Array, delta: float) -> Array:
+    """Each state's discounted average payoff, where `nexts` gives the state that follows each.
+
+    The horizon doubles at each round. Any axes before the last two hold separate problems.
+    """
+    values, weight = (1 - delta) * payoffs, delta
+    while weight > 1e-18:
+        values = values + weight * values[..., nexts, :]
+        nexts, weight = nexts[nexts], weight * weight
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """What a path must do, in the scaled payoffs of `stage`.
+
+    Attributes
+    ----------
+    lower, upper
+        The box in which its payoff must lie.
+    floors
+        What each player can be held to after a deviation.
+    weights
+        A distribution over profiles whose payoff is in the box and well above the floors.
+    """
+
+    stage: Stage
+    lower: Array
+    upper: Array
+    floors: Array
+    weights: Array
+
+    def is_met(self, values: Array) -> Array:
+        return ((self.lower - SLACK <= values) & (values <= self.upper + SLACK)).all(axis=-1)
+
+    def margins(self, words: Array, loop: int, delta: float) -> Array:
+        """For each path, the least loss from a deviation that the floors would punish for ever."""
+        nexts = np.array([*range(1, words.shape[1]), loop])
+        values = walk_values(self.stage.payoffs[words], nexts, delta)
+        losses = values - (1 - delta) * self.stage.temptations[words] - delta * self.floors
+        return losses.min(axis=(1, 2))
+
+    def paths(self, delta: float) -> list[Path]:
+        """Paths that meet the goal and can be enforced, those with most to lose first."""
+        return _ranked([*self._short_paths(delta), *self._tracking(delta, [])])
+
+    def paths_through(self, delta: float, profile: int) -> list[Path]:
+        """Such paths that are cycles and end with a given profile."""
+        return _ranked(self._tracking(delta, [profile]))
+
+    def _short_paths(self, delta: float) -> Iterator[_Found]:
+        """A beam search over words, each closed into a cycle at every position."""
+        stage = self.stage
+        aim = self.weights @ stage.payoffs
+        costs = (1 - delta) * (stage.temptations - stage.payoffs)
+        letters = np.flatnonzero((costs < delta * (stage.payoffs.max(0) - self.floors)).all(1))
+        if not len(letters):
+            return
+        words = np.zeros((1, 0), int)
+        sums = np.zeros((1, 1, stage.game.players))  # [word, k]: what its first k periods pay
+        for length in range(1, _SHORT + 1):
+            late = (1 - delta) * delta ** (length - 1) * stage.payoffs[letters]
+            totals = sums[:, -1, None] + late
+            errors = np.square(totals - (1 - delta**length) * aim).sum(axis=-1).ravel()
+            best = np.argsort(errors, kind="stable")[: max(_POOL // len(letters), 2 * _KEPT)]
+            stems, last = np.divmod(best, len(letters))
+            words = np.column_stack([words[stems], letters[last]])
+            sums = np.concatenate([sums[stems], totals[stems, last, None]], axis=1)
+            laps = 1 - delta ** np.arange(length, 0, -1)[:, None]
+            hits = self.is_met(sums[:, :-1] + (sums[:, -1:] - sums[:, :-1]) / laps)
+            found = []
+            for loop in np.flatnonzero(hits.any(axis=0)).tolist():
+                chosen = words[hits[:, loop]]
+                margins = self.margins(chosen, loop, delta).tolist()
+                found += [(m, w, loop) for m, w in zip(margins, chosen.tolist(), strict=True)]
+            yield from sorted(found, reverse=True)[:_KEPT]
+
+    def _tracking(self, delta: float, ending: list[int]) -> Iterator[_Found]:
+        """The first cycles in the box when each period plays the profile that is owed most.
+
+        For a high discount factor every continuation then stays near the aim.
+        """
+        support = np.flatnonzero(self.weights)
+        owed, word = self.weights[support].tolist(), list[int]()
+        while len(word) < LONGEST_PATH and max(owed) < 2 and delta ** len(word) > SLACK / 100:
+            k = owed.index(max(owed))
+            word.append(int(support[k]))
+            owed[k] -= 1 - delta
+            owed = [x / delta for x in owed]
+        powers = delta ** np.arange(len(word) + 1)[:, None]
+        sums = np.cumsum(powers[:-1] * self.stage.payoffs[word], axis=0)
+        sums += powers[1:] * self.stage.payoffs[ending].sum(axis=0)
+        hits = self.is_met(sums / (np.cumsum(powers[:-1], axis=0) + powers[1:] * len(ending)))
+        for last in np.flatnonzero(hits)[:6]:
+            cycle = word[: last + 1] + ending
+            yield self.margins(np.array([cycle]), 0, delta)[0], cycle, 0
+
+
+def _ranked(found: Iterable[_Found]) -> list[Path]:
+    kept = sorted((x for x in found if x[0] > SLACK), key=lambda x: (-round(x[0], 12), len(x[1])))
+    return list(dict.fromkeys(Path.shortest(word, loop) for _, word, loop in kept))

@@ -1,0 +1,214 @@
+"""`payoff_sets`: which payoffs are feasible, individually rational and subgame perfect."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import sympy
+from flint import fmpq
+
+from qrep_theory.construction.minmax import Minmax, mixed_minmax, pure_minmax
+from qrep_theory.construction.stage import stage_of
+from qrep_theory.errors import ModelError, TooLarge
+from qrep_theory.exact import hulls
+from qrep_theory.exact.reading import rational
+from qrep_theory.exact.writing import decimal_text, short, to_sympy
+from qrep_theory.model.game import Game
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.report import Block, Grid, Line, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LEAST_ERROR = fmpq(1, 10**12)
+
+Point: TypeAlias = tuple[sympy.Expr, ...]
+Plays: TypeAlias = tuple[str | dict[str, sympy.Expr], ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Bounds(Result):
+    """A number that is known only to lie between `lower` and `upper`. Its `value` is None."""
+
+    lower: sympy.Expr
+    upper: sympy.Expr
+    value: None = None
+
+    def report(self) -> list[Block]:
+        ends = decimal_text(self.lower, 9, ROUND_FLOOR), decimal_text(self.upper, 9, ROUND_CEILING)
+        return [Line("between {} and {}".format(*ends))]
+
+
+@dataclass(frozen=True, repr=False)
+class PayoffSets(Result):
+    """The payoff sets of a repeated game. Vertices in the plane run anticlockwise.
+
+    Attributes
+    ----------
+    feasible_vertices
+        Of the hull of the stage payoffs. A list of vertices is None if it is past the size limit.
+    dimension, full_dimension
+        That of the feasible set, and whether it equals the number of players.
+    pure_minmax, mixed_minmax
+        For each player. With three or more players a mixed minmax may be `Bounds`.
+    pure_punishments, mixed_punishments
+        For each player, the profile that holds them to that value or its upper bound. Their own
+        entry is a best reply.
+    rational_vertices, mixed_rational_vertices
+        Of the feasible payoffs that are at least the pure minmax, and at least the mixed minmax or
+        its lower bound.
+    equilibrium_vertices
+        For two players at a given `discount`: of the payoffs of pure subgame-perfect equilibria
+        with public randomisation.
+    equilibrium_error
+        The most by which a payoff in that polygon or in the true set is away from the other. None
+        leaves it undecided; the polygon is then an outer bound.
+    """
+
+    feasible_vertices: list[Point] | None
+    dimension: int
+    full_dimension: bool
+    pure_minmax: tuple[sympy.Expr, ...]
+    mixed_minmax: tuple[sympy.Expr | Bounds, ...]
+    pure_punishments: tuple[Plays, ...]
+    mixed_punishments: tuple[Plays, ...]
+    rational_vertices: list[Point] | None
+    mixed_rational_vertices: list[Point] | None
+    discount: sympy.Expr | None
+    equilibrium_vertices: list[Point] | None
+    equilibrium_error: sympy.Expr | None
+
+    def report(self) -> list[Block]:
+        columns = self.pure_minmax, self.pure_punishments, self.mixed_minmax, self.mixed_punishments
+        rows = [
+            [i + 1, pure, plays_cell(by), mixed, plays_cell(mixing)]
+            for i, (pure, by, mixed, mixing) in enumerate(zip(*columns, strict=True))
+        ]
+        full = "full" if self.full_dimension else "not full"
+        blocks: list[Block] = [
+            Grid(["player", "pure minmax", "at", "mixed minmax", "at"], rows),
+            Line(f"The feasible set has dimension {self.dimension}, which is {full}."),
+            _listing("Feasible", self.feasible_vertices),
+            _listing("At least the pure minmax", self.rational_vertices),
+        ]
+        if self.mixed_minmax != self.pure_minmax:
+            blocks.append(_listing("At least the mixed minmax", self.mixed_rational_vertices))
+        if self.equilibrium_vertices is not None:
+            error = self.equilibrium_error
+            note = f", to within {decimal_text(error, 2, ROUND_CEILING)}" if error else ""
+            note += ", an outer bound only" if error is None else ""
+            title = f"Pure subgame perfect at discount factor {short(self.discount)}{note}"
+            blocks.append(_listing(title, self.equilibrium_vertices))
+        return blocks
+
+    def plot(self, ax: Axes | None = None, **marks: Any) -> Axes:
+        """Draw the sets; `qrep_theory.plots.payoffs.plot_payoff_sets` lists the options."""
+        from qrep_theory.plots.payoffs import plot_payoff_sets
+
+        return plot_payoff_sets(self, ax, **marks)
+
+
+def payoff_sets(model: Profile | Game, *, discount: Any = None, error: Any = "1e-9") -> PayoffSets:
+    """The feasible and individually rational payoffs, the minmax values, and the perfect payoffs.
+
+    Parameters
+    ----------
+    discount
+        The discount factor, instead of the model's. Only the subgame-perfect set needs one.
+    error
+        The accuracy wanted of that set, as a share of the payoff range. The rest is exact.
+
+    Examples
+    --------
+    >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]])
+    >>> sets = payoff_sets(game, discount="9/10")
+    >>> sets.pure_minmax, sets.equilibrium_vertices
+    ((1, 1), [(1, 1), (13/3, 1), (3, 3), (1, 13/3)])
+    """
+    profile = as_profile(model, discount)
+    stage, game = stage_of(profile, "payoff_sets"), profile.game
+    share = rational(error, "error")
+    if not LEAST_ERROR <= share <= 1:
+        raise ModelError(f"error must be from 1e-12 to 1, not {short(share)}")
+    pure = [pure_minmax(game, i) for i in range(game.players)]
+    mixed = [mixed_minmax(game, i) for i in range(game.players)]
+    feasible = _unless_too_large(lambda: hulls.vertices(game.payoffs))
+
+    def above(minmax: list[Minmax]) -> list[hulls.Vector] | None:
+        floors = tuple(found.lower for found in minmax)
+        return feasible and _unless_too_large(lambda: hulls.above(feasible, floors))
+
+    delta = profile.discount if isinstance(profile.discount, fmpq) else None
+    perfect = None
+    if game.players == 2 and delta is not None:
+        from qrep_theory.construction.perfect_payoffs import perfect_payoffs
+
+        perfect = perfect_payoffs(stage, delta, share)
+    dimension, region = hulls.dimension(feasible or game.payoffs), above(pure)
+    return PayoffSets(
+        _points(feasible),
+        dimension,
+        dimension == game.players,
+        tuple(to_sympy(found.upper) for found in pure),
+        tuple(map(minmax_value, mixed)),
+        tuple(named_plays(game, found.lotteries) for found in pure),
+        tuple(named_plays(game, found.lotteries) for found in mixed),
+        _points(region),
+        _points(region if mixed == pure else above(mixed)),
+        None if delta is None else to_sympy(delta),
+        _points(perfect.vertices) if perfect else None,
+        to_sympy(perfect.error) if perfect and perfect.error is not None else None,
+    )
+
+
+def minmax_value(minmax: Minmax) -> sympy.Expr | Bounds:
+    lower, upper = to_sympy(minmax.lower), to_sympy(minmax.upper)
+    return upper if lower == upper else Bounds(lower, upper)
+
+
+def named_plays(game: Game, lotteries: Sequence[Sequence[fmpq]]) -> Plays:
+    """Each player's action, or their lottery by name."""
+    tables = [
+        {name: to_sympy(p) for name, p in zip(names, lottery, strict=True) if p}
+        for names, lottery in zip(game.actions, lotteries, strict=True)
+    ]
+    return tuple(table if len(table) > 1 else next(iter(table)) for table in tables)
+
+
+def plays_cell(plays: Plays) -> Line:
+    """A profile as reports show it, with lotteries in braces."""
+    cells = [
+        play if isinstance(play, str) else Line("{", {a: brief(p) for a, p in play.items()}, "}")
+        for play in plays
+    ]
+    return Line(*(Line(" " * bool(k), cell) for k, cell in enumerate(cells)))
+
+
+def brief(x: sympy.Expr) -> object:
+    """A rational as a report's cell: itself if it is simple, and otherwise ten digits of it."""
+    return x if x.q < 10**5 else f"~{decimal_text(x, 10)}"
+
+
+def point_cell(point: Point) -> Line:
+    return Line("(", [*map(brief, point)], ")")
+
+
+def _unless_too_large(corners: Callable[[], list[hulls.Vector]]) -> list[hulls.Vector] | None:
+    try:
+        return corners()
+    except TooLarge:
+        return None
+
+
+def _points(corners: list[hulls.Vector] | None) -> list[Point] | None:
+    return None if corners is None else [tuple(map(to_sympy, corner)) for corner in corners]
+
+
+def _listing(title: str, points: list[Point] | None) -> Line:
+    if not points:
+        return Line(title, ": ", "too many vertices to find" if points is None else "empty")
+    rest = [f"and {len(points) - 24:,} more"] * (len(points) > 24)
+    return Line(title, ": ", [*map(point_cell, points[:24]), *rest])

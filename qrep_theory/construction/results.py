@@ -1,0 +1,210 @@
+"""A constructed equilibrium as users get it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from flint import fmpq
+
+from qrep_theory.construction.designs import Design
+from qrep_theory.construction.payoffs import Plays, Point, named_plays, payoff_sets, plays_cell
+from qrep_theory.construction.refusals import Target
+from qrep_theory.exact.writing import decimal_text, to_sympy
+from qrep_theory.model.profile import Profile
+from qrep_theory.report import Block, Grid, Line, Result, unlisted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from qrep_theory.regions.intervals import Region
+
+REGION_STATES = 60  # of a pure profile whose exact set of discount factors is reported
+_RUNS = 12  # of equal plays, in one sentence
+
+
+@dataclass(frozen=True)
+class Punishment:
+    """What follows a deviation by `player` at some `positions` of the path, counted from 0.
+
+    The plays of `opening` come once. Then those of `cycle` repeat or, if it is empty, play
+    `rejoins` the path at that position.
+    """
+
+    player: int
+    positions: tuple[int, ...]
+    opening: tuple[Plays, ...]
+    cycle: tuple[Plays, ...]
+    rejoins: int | None
+
+
+@dataclass(frozen=True, repr=False)
+class Construction(Result):
+    """An equilibrium that `verify` has certified.
+
+    Attributes
+    ----------
+    values
+        The exact payoffs at `discount`, each within `tolerance` of the `target`.
+    recall
+        The least that all the strategies can do with; each states it.
+    states
+        Of each player's minimal automaton.
+    verdicts
+        The concepts that were certified, `concept` among them.
+    behavioural
+        Whether some punishment draws lots. The path is pure all the same.
+    opening, cycle
+        The path: its first plays, and those that then repeat.
+    profile
+        The game, the discount factor and the strategies.
+    """
+
+    values: Point
+    discount: sympy.Expr
+    recall: int
+    states: tuple[int, ...]
+    concept: str
+    verdicts: dict[str, bool | None]
+    target: Point
+    tolerance: sympy.Expr
+    behavioural: bool
+    opening: tuple[Plays, ...]
+    cycle: tuple[Plays, ...]
+    punishments: tuple[Punishment, ...]
+    profile: Profile = unlisted()
+
+    @cached_property
+    def discounts(self) -> Region | None:
+        """Exactly where these strategies meet the concept; None if that would take long.
+
+        The payoff moves with the discount factor, and may leave the tolerance.
+        """
+        from qrep_theory.regions.question import region
+
+        if max(self.states) > REGION_STATES // (4 if self.behavioural else 1):
+            return None
+        return region(Profile(self.profile.game, self.profile.strategies), self.concept)
+
+    def json_items(self) -> dict[str, Any]:
+        return {**super().json_items(), "discounts": self.discounts}
+
+    def report(self) -> list[Block]:
+        certified = [concept for concept, holds in self.verdicts.items() if holds]
+        rows = [
+            [i + 1, target, decimal_text(value), states, value]
+            for i, (target, value, states) in enumerate(
+                zip(self.target, self.values, self.states, strict=True)
+            )
+        ]
+        blocks: list[Block] = [
+            Line(
+                "Certified at discount factor ",
+                self.discount,
+                ", with recall ",
+                self.recall,
+                ": ",
+                certified,
+            ),
+            Grid(["player", "target", "payoff", "states", "exact payoff"], rows),
+            *self.explanation(),
+        ]
+        if self.discounts:
+            blocks += [
+                Line("For these strategies, ", self.discounts.report()[0]),
+                *self.discounts.report()[1:],
+            ]
+        return blocks
+
+    def explanation(self) -> list[Line]:
+        """The strategies in words. Actions are in player order."""
+        lines = [Line("The path: ", _story(self.opening, self.cycle), ".")]
+        if not self.recall:
+            return [
+                *lines,
+                Line("It is a strict equilibrium of the stage game, and needs no threat."),
+            ]
+        size = len(self.opening) + len(self.cycle)
+        for p in self.punishments:
+            steps = [k + 1 for k in p.positions]
+            where = Line(f" at step{'s' * (len(steps) > 1)} ", steps) if len(steps) < size else ""
+            story = _story(p.opening, p.cycle)
+            if p.rejoins is not None:
+                back = "back to the path" + f" at step {p.rejoins + 1}" * (size > 1)
+                story = Line(story, "; then " * bool(p.opening), back)
+            lines.append(Line(f"If player {p.player + 1} deviates", where, ": ", story, "."))
+        if self.concept != "strict":
+            return [*lines, Line("A deviation from a punishment is punished in its turn.")]
+        window = "period shows" if self.recall == 1 else f"{self.recall} periods show"
+        ending = f"A punishment ends if the last {window} the path again."
+        return [
+            *lines,
+            Line(
+                ending, " Where several players could be the deviator, one threat serves for all."
+            ),
+        ]
+
+    def plot(self, ax: Axes | None = None, players: Sequence[int] = (0, 1)) -> Axes:
+        """Draw the payoff sets of two players, with the target and the payoff reached."""
+        marks = {"target": self.target, "tolerance": self.tolerance, "reached": self.values}
+        return payoff_sets(self.profile).plot(ax, players=players, **marks)
+
+    def plot_strategy(self, ax: Axes | None = None) -> Axes:
+        """Draw the path and the punishments, period by period."""
+        from qrep_theory.plots.construction import plot_construction
+
+        return plot_construction(self, ax)
+
+
+def construction(
+    design: Design,
+    box: Target,
+    profile: Profile,
+    values: Sequence[fmpq],
+    concept: str,
+    verdicts: dict[str, bool | None],
+) -> Construction:
+    game, punishments = profile.game, []
+    for response in design.responses:
+        plays = tuple(named_plays(game, play) for play in response.plays)
+        cut = len(plays) if response.loop is None else response.loop
+        punishments.append(
+            Punishment(
+                response.player, response.positions, plays[:cut], plays[cut:], response.rejoins
+            )
+        )
+    path = tuple(tuple(game.label(a).split()) for a in design.path.word)
+    return Construction(
+        tuple(map(to_sympy, values)),
+        to_sympy(profile.discount),
+        profile.recalls[0] or 0,
+        tuple(strategy.states for strategy in profile.strategies),
+        concept,
+        verdicts,
+        tuple(map(to_sympy, box.point)),
+        to_sympy(box.tolerance),
+        any(strategy.has_lottery for strategy in profile.strategies),
+        path[: design.path.loop],
+        path[design.path.loop :],
+        tuple(punishments),
+        profile,
+    )
+
+
+def runs(plays: Sequence[Plays]) -> list[tuple[Plays, int]]:
+    """Each play with the number of periods for which it lasts."""
+    return [(play, len(list(group))) for play, group in groupby(plays)]
+
+
+def _story(opening: Sequence[Plays], cycle: Sequence[Plays]) -> Line:
+    def told(plays: Sequence[Plays]) -> list[Line]:
+        parts = [Line(plays_cell(play), f" for {n:,} periods" * (n > 1)) for play, n in runs(plays)]
+        rest = [Line(f"and so on ({len(plays):,} periods in all)")] * (len(parts) > _RUNS)
+        return parts[:_RUNS] + rest
+
+    repeated = Line("repeat ", told(cycle)) if cycle else ""
+    return Line(told(opening), "; then " * bool(opening and cycle), repeated)

@@ -1,0 +1,68 @@
+"""The discount factors, recalls and paths through which a search runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import permutations
+
+import numpy as np
+
+from qrep_theory.construction.paths import LONGEST_PATH, Goal, Path, walk_values
+
+USUAL = tuple(k / 100 for k in (30, 50, 60, 70, 80, 85, 90, 93, 95, 97, 99))
+PATIENT = (0.997, 0.999, 0.9999, 0.99999, 0.999999)
+_FINE = (
+    *(k / 100 for k in range(10, 99)),
+    *(round(1 - k / 10**digits, 9) for digits in range(3, 8) for k in (10, 5, 3, 2)),
+)
+
+
+@dataclass(frozen=True)
+class Search:
+    """A `goal`, a `cap` on the recall, and the discount factor if it is `fixed`."""
+
+    goal: Goal
+    cap: int
+    fixed: float | None
+    _paths: dict[float, list[Path]] = field(default_factory=dict)
+
+    @property
+    def discounts(self) -> list[Sequence[float]]:
+        """Rounds of discount factors, each in ascending order and tried only if the last fails."""
+        if self.fixed is not None:
+            return [[self.fixed]]
+        # At these, two profiles in turn or one after the other pay exactly what is aimed at.
+        weights = self.goal.weights[self.goal.weights > 0].tolist()
+        ratios = [a / b for a, b in permutations([*weights, 1.0], 2)] if len(weights) == 2 else []
+        return [sorted({*USUAL, *(x for x in ratios if x < 1 and self._is_narrow)}), PATIENT]
+
+    @property
+    def _is_narrow(self) -> bool:
+        return bool((self.goal.upper - self.goal.lower).max() < 0.01)
+
+    def recalls(self, most: int = 2 * LONGEST_PATH + 1) -> Iterator[int]:
+        """From 1 to the cap, in steps that grow."""
+        recall, last = 1, min(self.cap, most)
+        while recall < last:
+            yield recall
+            recall += 1 + recall // 6 + recall // 12
+        yield last
+
+    def paths(self, delta: float) -> list[Path]:
+        if delta not in self._paths:
+            self._paths[delta] = self.goal.paths(delta)
+        return self._paths[delta]
+
+    def settled(
+        self, delta: float, path: Path, works: Callable[[float], bool]
+    ) -> tuple[Fraction, ...]:
+        """The last discount factor that still works, going down from `delta`; and `delta`."""
+        payoffs, nexts = self.goal.stage.payoffs[list(path.word)], np.array(path.nexts)
+        least = delta
+        for lower in (x for x in reversed(_FINE) if x < delta and self.fixed is None):
+            if not (self.goal.is_met(walk_values(payoffs, nexts, lower)[0]) and works(lower)):
+                break
+            least = lower
+        return tuple(Fraction(x).limit_denominator(10**7) for x in sorted({least, delta}))

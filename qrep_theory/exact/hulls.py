@@ -1,0 +1,120 @@
+"""Exact convex hulls, and the vertices of polytopes given by inequalities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpq_mat
+
+from qrep_theory import limits
+from qrep_theory.exact.scalars import ONE, ZERO, total
+
+FACES = 2_000  # facets or vertices met while converting between the two
+
+Vector: TypeAlias = tuple[fmpq, ...]
+
+
+def turn(a: Sequence[Any], b: Sequence[Any], c: Sequence[Any]) -> Any:
+    """Twice the signed area of a triangle: positive if it runs anticlockwise."""
+    return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+
+def dimension(points: Sequence[Vector]) -> int:
+    """The dimension of the hull of one or more points."""
+    return int(fmpq_mat([[ONE, *point] for point in points]).rank()) - 1
+
+
+def vertices(points: Iterable[Vector]) -> list[Vector]:
+    """The extreme points, least first. In the plane they run anticlockwise.
+
+    >>> vertices([(fmpq(x), fmpq(y)) for x, y in [(2, 0), (0, 0), (1, 0), (0, 2), (1, 1)]])
+    [(0, 0), (2, 0), (0, 2)]
+    """
+    ranked = sorted(points)
+    ranked = [p for k, p in enumerate(ranked) if not k or p != ranked[k - 1]]
+    if len(ranked) <= 2:
+        return ranked
+    if len(ranked[0]) == 2:
+        return _chain(ranked)[:-1] + _chain(ranked[::-1])[:-1]
+    _, facets = _generators([(ONE, *point) for point in ranked])
+    alone = []  # a vertex is the only point on all the facets through it
+    for k, point in enumerate(ranked):
+        shared = (1 << len(ranked)) - 1
+        for _, tight in facets:
+            shared &= tight if tight >> k & 1 else shared
+        alone += [point] * (shared == 1 << k)
+    return alone
+
+
+def above(points: Sequence[Vector], floors: Vector) -> list[Vector]:
+    """The vertices of the part of a hull in which no coordinate is below its floor.
+
+    >>> above([(fmpq(0), fmpq(4)), (fmpq(4), fmpq(0))], (fmpq(1), fmpq(1, 2)))
+    [(1, 3), (7/2, 1/2)]
+    """
+    corners = vertices(points)
+    lines, facets = _generators([(ONE, *point) for point in corners])
+    rows = [row for row, _ in facets] + lines + [_scaled(line, -ONE) for line in lines]
+    units = _units(len(floors) + 1)
+    rows += [(-floor, *unit[1:]) for floor, unit in zip(floors, units[1:], strict=True)]
+    _, rays = _generators([units[0], *rows])
+    return vertices(_scaled(ray[1:], 1 / ray[0]) for ray, _ in rays)
+
+
+def _chain(ranked: Sequence[Vector]) -> list[Vector]:
+    """One side of a polygon, by Andrew's monotone chain."""
+    chain: list[Vector] = []
+    for point in ranked:
+        while len(chain) > 1 and turn(chain[-2], chain[-1], point) <= 0:
+            chain.pop()
+        chain.append(point)
+    return chain
+
+
+def _units(size: int) -> list[Vector]:
+    return [tuple(ONE if j == k else ZERO for j in range(size)) for k in range(size)]
+
+
+def _scaled(vector: Vector, factor: fmpq) -> Vector:
+    return tuple(x * factor for x in vector)
+
+
+def _dot(row: Vector, vector: Vector) -> fmpq:
+    return total(x * y for x, y in zip(row, vector, strict=True))
+
+
+def _levelled(row: Vector, vector: Vector, along: Vector) -> Vector:
+    """`vector`, moved in a direction until it is orthogonal to `row`, and rescaled."""
+    step = _dot(row, vector) / _dot(row, along)
+    moved = tuple(x - step * y for x, y in zip(vector, along, strict=True))
+    return _scaled(moved, 1 / max(map(abs, moved)))
+
+
+def _generators(rows: Sequence[Vector]) -> tuple[list[Vector], list[tuple[Vector, int]]]:
+    """The lines and extreme rays of the cone in which every ``row . x >= 0``.
+
+    This is the double description method. Each ray comes with a bit for each row that it meets.
+    """
+    size = len(rows[0])
+    lines, rays = _units(size), list[tuple[Vector, int]]()
+    for k, row in enumerate(rows):
+        bit = 1 << k
+        if cut := next((line for line in lines if _dot(row, line)), None):
+            lines = [_levelled(row, line, cut) for line in lines if line is not cut]
+            rays = [(_levelled(row, ray, cut), tight | bit) for ray, tight in rays]
+            rays.append((_scaled(cut, 1 / _dot(row, cut)), bit - 1))
+            continue
+        sides = [(_dot(row, ray), ray, tight) for ray, tight in rays]
+        outside = [(ray, tight) for side, ray, tight in sides if side < 0]
+        fresh = [
+            (_levelled(row, ray, other), common | bit)
+            for side, ray, tight in sides
+            if side > 0
+            for other, theirs in outside
+            if (common := tight & theirs).bit_count() >= size - len(lines) - 2
+            and sum(common & t == common for _, t in rays) == 2
+        ]
+        rays = [(ray, tight | bit * (not side)) for side, ray, tight in sides if side >= 0] + fresh
+        limits.within(FACES, len(rays), "facets or vertices of a polytope")
+    return lines, rays
