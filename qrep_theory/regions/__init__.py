@@ -1,1 +1,5 @@
 """Where in a model's parameters a concept holds."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
-from qrep_theory.equilibrium.decision import read_concept
-from qrep_theory.errors import ModelError, NeedsNumbers, quoted
+from qrep_theory.equilibrium.decision import decide, read_concept
+from qrep_theory.errors import ModelError, located, quoted
 from qrep_theory.exact.reading import whole
-from qrep_theory.exact.scalars import symbol, symbols_of
+from qrep_theory.exact.scalars import Scalar, symbol, symbols_of
 from qrep_theory.limits import BUDGET
+from qrep_theory.model.assumptions import read_inequalities
 from qrep_theory.model.profile import DELTA, Profile, as_profile
-from qrep_theory.regions.intervals import Region, region_over
+from qrep_theory.regions.intervals import region_over
+from qrep_theory.regions.parameters import all_symbols, discount_name, patient_model, ring_of
+from qrep_theory.regions.sweep import INVALID, swept
 
 
 def region(
@@ -19,16 +23,34 @@ def region(
     *,
     over: Any = None,
     discount: Any = None,
+    assume: str | Iterable[str] = (),
+    compare: Any = None,
+    limit: bool = False,
+    trace: bool = False,
     behavioural: bool = False,
     budget: int = BUDGET,
-) -> Region:
-    """The exact set of discount factors, or of values of one symbol, on which a concept holds.
+) -> Any:
+    """The exact set of values of a model's symbols on which a concept holds.
 
     Parameters
     ----------
     over
-        The symbol to vary, wherever the model is valid. By default it is the discount factor, over
-        (0, 1), whatever number the profile gives it; or, if `discount` is given, the symbol left.
+        The symbol to vary or, among several, to solve for. By default it is the discount factor,
+        over (0, 1), whatever number the profile gives it, unless `discount` is given.
+    assume
+        Inequalities such as ``"T > R > P > S"``, beside the profile's own.
+    compare
+        A printed condition, to be checked against the true one.
+    limit
+        Ask whether the concept holds for all discount factors close enough to 1.
+    trace
+        Give inequalities with their players and histories even if there is only one symbol.
+
+    Returns
+    -------
+    Region, Conditions or Comparison
+        Intervals for one symbol; inequalities for several, or with `limit` or `trace`; and a
+        verdict on the printed condition with `compare`.
 
     Examples
     --------
@@ -36,15 +58,64 @@ def region(
     >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]], actions=[["C", "D"]] * 2)
     >>> region(Profile(game, [Table(1, {"* D": "D"}, otherwise="C")] * 2), "equilibrium")
     equilibrium holds exactly for 2/3 <= delta < 1
+    >>> rows, columns = [["R", "S"], ["T", "P"]], [["R", "T"], ["S", "P"]]
+    >>> game = Game.from_arrays(rows, columns, actions=[["C", "D"]] * 2)
+    >>> grim = Profile(game, [Table(1, {"": "C", "C C": "C"}, otherwise="D")] * 2)
+    >>> print(region(grim, "perfect", assume="T > R > P > S"))  # doctest: +ELLIPSIS
+    perfect holds exactly when delta >= (T - R)/(T - P)
+    ...
+    >>> region(grim, "perfect", assume="T > R > P > S", compare="R >= (1 - delta)*T + delta*P")
+    equivalent: the condition is true exactly where perfect holds, under the assumptions
     """
-    profile, concept = as_profile(profile, discount).played(), read_concept(concept)
+    if limit and discount is not None:
+        raise ModelError("a limit lets the discount factor tend to 1, so it cannot be given too")
+    profile = as_profile(_assuming(as_profile(profile), assume), discount).played()
+    question = read_concept(concept), behavioural, whole(budget, "budget")
     name = None if over is None else str(over).strip()
     frees_discount = name == DELTA or (name is None and (discount is None or not profile.symbols))
     if frees_discount and not symbols_of([profile.discount]):
         profile = profile.with_discount(symbol(DELTA))
-    if name is not None and name not in profile.symbols:
-        held = ", ".join(profile.symbols) or "none"
-        raise ModelError(f"the model has no symbol {quoted(name)}; it has {held}")
-    if len(profile.symbols) > 1:
-        raise NeedsNumbers(f"the model holds several symbols: {', '.join(profile.symbols)}")
-    return region_over(profile, profile.symbols[0], concept, behavioural, whole(budget, "budget"))
+    profile, patience = patient_model(profile) if limit else (profile, None)
+    if name is not None:
+        _check_names([name], profile.symbols)
+    names = all_symbols(profile)
+    if len(names) == 1 and compare is None and not limit and not trace:
+        return region_over(profile, names[0], *question)
+
+    # These load z3, which one symbol does not need.
+    from qrep_theory.regions.cases import along, derived
+    from qrep_theory.regions.claims import compared, read_claim
+    from qrep_theory.regions.conditions import presented
+
+    def verifier(values: dict[str, Scalar]) -> bool | None:
+        model = profile.substitute(**values)
+        if patience is None:
+            return decide(model, question[:1], *question[1:])[question[0]].holds
+        state = swept(model, patience, *question)[-1][0].state
+        return None if state in (None, INVALID) else bool(state)
+
+    free = [x for x in names if x != patience]
+    claim = None if compare is None else read_claim(compare, ring_of(profile), free)
+    exact = (along if len(names) == 1 and not trace else derived)(profile, *question)
+    if patience is not None:
+        exact = exact.patient(patience)
+    if claim is not None:
+        return compared(exact, claim, question[0], free, verifier)
+    return presented(exact, question[0], name or discount_name(profile), patience)
+
+
+def _check_names(names: Iterable[str], known: Iterable[str]) -> None:
+    if unknown := set(names) - set(known):
+        held = ", ".join(sorted(set(known))) or "none"
+        raise ModelError(f"the model has no symbol {quoted(min(unknown))}; it has {held}")
+
+
+def _assuming(profile: Profile, assume: str | Iterable[str]) -> Profile:
+    with located("assume"):
+        more = read_inequalities(assume)
+        known = [*all_symbols(profile), *[DELTA] * (not symbols_of([profile.discount]))]
+        _check_names(symbols_of(x for left, _, right in more for x in (left, right)), known)
+    if not more:
+        return profile
+    assumed = [*profile.assume, *more]
+    return Profile(profile.game, profile.strategies, profile.discount, assumed, profile.tremble)

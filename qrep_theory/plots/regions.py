@@ -1,0 +1,153 @@
+"""Phase diagrams of two symbols. Each line of pixels is cut at exact roots."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_poly
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from qrep_theory.errors import ModelError, quoted
+from qrep_theory.exact.reading import rational
+from qrep_theory.exact.roots import Point, Root, between, enclosure, real_roots, sign_at
+from qrep_theory.model.names import listed
+from qrep_theory.plots.canvas import canvas, literal, save_figure
+from qrep_theory.regions.cases import Cases
+from qrep_theory.regions.conditions import Conditions
+from qrep_theory.regions.formulas import TRUE, atom, atoms, coefficients, holds
+from qrep_theory.regions.solver import Space
+from qrep_theory.storage import FilePath
+
+_PIXELS = 400
+_HOLDS, _FAILS, _OPEN, _INVALID = range(4)
+_LABELS = "holds", "fails", "undecided", "not assumed or not valid"
+_AREAS = "#8ecae6", "#fbe3cf", "#b9b0d6", "#ffffff"
+_EDGES = "#023e6b", "#c8551b", "#5b4b9a"
+_ENDS = sorted({fmpq(s * n, 2) for n in (0, 1, 2, 4, 6, 8, 10, 20, 40, 200) for s in (1, -1)})
+
+
+def phase_diagram(
+    conditions: Conditions,
+    ax: Axes | None = None,
+    *,
+    x: str | None = None,
+    ranges: Mapping[str, Sequence[Any]] | None = None,
+    output: FilePath | None = None,
+) -> Axes:
+    """Draw where a concept holds, fails or is undecided, over the two symbols of a region.
+
+    Parameters
+    ----------
+    x
+        The symbol on the horizontal axis. By default ``delta`` is on the vertical one.
+    ranges
+        From a symbol to the ends of its axis. By default they enclose its valid values if those
+        are bounded.
+    output
+        Where to save the figure.
+    """
+    if not isinstance(conditions, Conditions) or len(conditions.parameters) != 2:
+        raise ModelError(
+            "a phase diagram needs a region in exactly two symbols: give the others values with "
+            "--set NAME=VALUE (substitute, in Python) or --discount"
+        )
+    cases, ranges = conditions.exact, ranges or {}
+    names = sorted(conditions.parameters, key=lambda name: (name != x, name == "delta"))
+    if unknown := {*ranges, x or names[0]} - {*names}:
+        raise ModelError(f"the axes are {' and '.join(names)}, not {quoted(min(unknown))}")
+    axes = [cases.space.ring.names.index(name) for name in names]
+    extents = [
+        _given(name, ranges[name]) if name in ranges else _extent(cases.space, k)
+        for name, k in zip(names, axes, strict=True)
+    ]
+    image, edges = _painted(cases, axes, extents)
+    ax, box = canvas(ax), [float(end) for extent in extents for end in extent]
+    style: dict[str, Any] = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
+    ax.imshow(image, ListedColormap(_AREAS), vmin=-0.5, vmax=3.5, extent=box, **style)  # type: ignore[arg-type]
+    handles: list[Any] = [
+        Patch(facecolor=_AREAS[state], edgecolor="0.6", label=_LABELS[state])
+        for state in np.unique(image)
+    ]
+    for state, points in sorted(edges.items()):
+        color = _EDGES[state]
+        ax.scatter(*np.transpose(points), s=2.5, color=color, linewidths=0, clip_on=False, zorder=3)
+        handles.append(Line2D([], [], color=color, label=f"{_LABELS[state]} on this line"))
+    ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    ax.set(xlim=box[:2], ylim=box[2:], xlabel=literal(names[0]), ylabel=literal(names[1]))
+    ax.set_title(conditions.subject, fontsize="medium")
+    if output is not None:
+        save_figure(ax, output)
+    return ax
+
+
+def _given(name: str, ends: Sequence[Any]) -> tuple[fmpq, fmpq]:
+    found = [rational(end, f"the range of {name}") for end in listed(ends, "a range")]
+    if len(found) != 2 or max(map(abs, found)) > 10**100 or float(found[0]) >= float(found[1]):
+        raise ModelError(f"the range of {name} must be a lower and a higher number, below 1e100")
+    return found[0], found[1]
+
+
+def _extent(space: Space, k: int) -> tuple[fmpq, fmpq]:
+    """Round ends for an axis: bounds on the symbol, or else those of some of its valid values."""
+    x, seen = space.ring.num.context().gen(k), [point[k] for point in space.points] or [fmpq(0)]
+    lows = (end for end in _ENDS[::-1] if space.implies(TRUE, atom(x - end, ">=")))
+    highs = (end for end in _ENDS if space.implies(TRUE, atom(x - end, "<=")))
+    low, high = next(lows, fmpq(min(seen).floor())), next(highs, fmpq(max(seen).ceil()))
+    return (low, high) if low < high else (low - 1, high + 1)
+
+
+def _painted(
+    cases: Cases, axes: list[int], extents: list[tuple[fmpq, fmpq]]
+) -> tuple[Any, dict[int, list[tuple[float, float]]]]:
+    """The state of each pixel, and the points at which the state differs from that beside them."""
+    image = np.full((_PIXELS, _PIXELS), _INVALID)
+    edges: dict[int, list[tuple[float, float]]] = {}
+    for way in (0, 1):
+        (left, right), (low, high) = extents[way], extents[1 - way]
+        centres = float(low) + float(high - low) * (np.arange(_PIXELS) + 0.5) / _PIXELS
+        for column in range(_PIXELS):
+            fixed = left + (right - left) * fmpq(2 * column + 1, 2 * _PIXELS)
+            line = list(_states(cases, axes[way], fixed, axes[1 - way], low, high))
+            for k, (place, state) in enumerate(line):
+                if k % 2:
+                    if not way:
+                        image[centres > line[k - 1][0], column] = state
+                    continue
+                beside = {other for _, other in line[max(k - 1, 0) : k + 2]} - {_INVALID}
+                if state != _INVALID and (
+                    len(beside) > 1 or line[k - 1][1] == _INVALID == line[(k + 1) % len(line)][1]
+                ):
+                    point = (place, float(fixed)) if way else (float(fixed), place)
+                    edges.setdefault(state, []).append(point)
+    return image, edges
+
+
+def _states(
+    cases: Cases, across: int, fixed: fmpq, along: int, low: fmpq, high: fmpq
+) -> Iterator[tuple[float, int]]:
+    """Along one line, the state at each end or root, and in turn that between it and the next."""
+    formulas = cases.space.domain, cases.sufficient, cases.necessary
+    polynomials = {}
+    for a in {a.text: a for formula in formulas for a in atoms(formula)}.values():
+        terms = coefficients(a.polynomial.subs({across: fixed}), along)
+        polynomials[a.text] = fmpq_poly([sum(c.coeffs()) for c in terms])
+
+    def state(point: Point) -> tuple[float, int]:
+        while isinstance(point, Root) and (point.high - point.low) * 8 * _PIXELS > high - low:
+            point.narrow()
+        valid, sure, possible = (
+            holds(formula, lambda a: sign_at(polynomials[a.text], point)) for formula in formulas
+        )
+        found = _INVALID if not valid else _HOLDS if sure else _OPEN if possible else _FAILS
+        return float(enclosure(point)[0]), found
+
+    yield state(low)
+    for below, above in pairwise([low, *real_roots(polynomials.values(), low, high), high]):
+        yield state(between(below, above))
+        yield state(above)

@@ -1,0 +1,7 @@
+from .claims import Comparison as Comparison
+from .conditions import Conditions as Conditions
+from .conditions import to_latex as to_latex
+from .intervals import Region as Region
+from .patience import LimitValue as LimitValue
+from .patience import limit_value as limit_value
+from .question import region as region

@@ -1,0 +1,283 @@
+"""A region in many symbols, as users get it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy
+
+from qrep_theory.errors import ModelError, Undecided, quoted
+from qrep_theory.exact.reading import rational
+from qrep_theory.model.names import mapping
+from qrep_theory.regions.cases import Cases
+from qrep_theory.regions.formulas import FALSE, TRUE, holds_at
+from qrep_theory.regions.intervals import Region
+from qrep_theory.regions.requirements import Bracket, Requirement, conjunction
+from qrep_theory.regions.solver import Space
+from qrep_theory.regions.typesetting import (
+    aligned,
+    chained,
+    expression,
+    latex_line,
+    latex_text,
+    printed,
+    sentence,
+)
+from qrep_theory.report import Block, Grid, Line, Result, latex, unlisted
+
+_SHOWN_PLAYS = 4
+
+
+class _Printed(Result):
+    """A result whose JSON has its formulas as they are printed."""
+
+    def json_items(self) -> dict[str, Any]:
+        items = super().json_items().items()
+        return {key: printed(x) if isinstance(x, sympy.Basic) else x for key, x in items}
+
+
+@dataclass(frozen=True, repr=False)
+class Constraint(_Printed):
+    """An `inequality`, and a deviation that it deters.
+
+    Attributes
+    ----------
+    player, history, action
+        Who deviates, after which history as they see it, and to what. They are None where no one
+        deviation stands behind the inequality.
+    plays
+        None for a one-shot deviation. For a longer one, its action after a shortest history for
+        each situation that it tells apart.
+    """
+
+    inequality: Any
+    player: int | None = None
+    history: str | None = None
+    action: str | None = None
+    plays: Mapping[str, str] | None = None
+
+    def deviation(self) -> str:
+        """The deviation in words."""
+        if self.player is None:
+            return ""
+        first = f"{self.action} {'once ' * (self.plays is None)}{_after(self.history)}"
+        later = [f"{a} {_after(h)}" for h, a in (self.plays or {}).items() if h != self.history]
+        if len(later) > _SHOWN_PLAYS:
+            later[_SHOWN_PLAYS - 1 :] = [f"{len(later) - _SHOWN_PLAYS + 1} more"]
+        return ", ".join([first, *later]) if later else first + " and ever after" * bool(self.plays)
+
+    def report(self) -> list[Block]:
+        who = "" if self.player is None else f": player {self.player + 1} plays {self.deviation()}"
+        return [Line(sentence(self.inequality), who)]
+
+
+def _after(history: str | None) -> str:
+    return f'after "{history}"' if history else "at the start"
+
+
+def _rows(constraints: tuple[Constraint, ...]) -> list[tuple[Any, str, str]]:
+    """Each inequality with its players and their deviation, where the players share a row."""
+    players: dict[tuple[Any, str], list[str]] = {}
+    for c in constraints:
+        who = [] if c.player is None else [str(c.player + 1)]
+        players.setdefault((c.inequality, c.deviation()), []).extend(who)
+    return [(inequality, ", ".join(who), how) for (inequality, how), who in players.items()]
+
+
+@dataclass(frozen=True, repr=False)
+class Case(_Printed):
+    """What holds `where` some equations do, unless an earlier case applies.
+
+    The concept implies `necessary`, which the `inequalities` make up. It follows from
+    `sufficient`, which adds the `further` ones. Between the two it is undecided.
+    """
+
+    where: Any
+    necessary: Any
+    sufficient: Any
+    inequalities: tuple[Constraint, ...]
+    further: tuple[Constraint, ...]
+
+    def claims(self) -> list[tuple[str, Any, tuple[Constraint, ...]]]:
+        """What can be said: words, the condition that follows them or None, and its reasons."""
+        if self.necessary == sympy.false:
+            return [("never holds", None, self.inequalities)]
+        if not self.further:
+            if self.necessary == sympy.true:
+                return [("always holds", None, ())]
+            return [("holds exactly when", self.necessary, self.inequalities)]
+        found = []
+        if self.necessary != sympy.true:
+            found.append(("holds only if", self.necessary, self.inequalities))
+        if self.sufficient != sympy.false:
+            found.append(("holds if", self.sufficient, ()))
+        return [*found, ("is otherwise undecided" if found else "is undecided", None, ())]
+
+    def report(self, subject: str = "it") -> list[Block]:
+        blocks: list[Block] = []
+        for words, condition, constraints in self.claims():
+            blocks.append(
+                Line(f"{subject} {words} ", "" if condition is None else sentence(condition))
+            )
+            if rows := [[who, how, sentence(x)] for x, who, how in _rows(constraints) if who]:
+                blocks.append(Grid(["player", "deviation", "is deterred when"], rows))
+            subject = "It"
+        return blocks
+
+
+@dataclass(frozen=True, repr=False)
+class Conditions(_Printed):
+    """The values of several symbols at which a concept holds. Test some with ``{...} in result``.
+
+    Attributes
+    ----------
+    limit
+        Whether the question is about all discount factors close enough to 1.
+    domain
+        The assumptions, and what keeps the model valid. All else is said of this set only.
+    condition
+        A SymPy condition equivalent to the concept, or None if part of the domain is undecided.
+    necessary, sufficient
+        The concept implies the first and follows from the second.
+    inequalities
+        Those of the last, general case, each with its player and history.
+    cases
+        The first `Case` whose equations hold applies. Earlier ones are the exceptions.
+    """
+
+    concept: str
+    limit: bool
+    domain: Any
+    condition: Any
+    necessary: Any
+    sufficient: Any
+    inequalities: tuple[Constraint, ...]
+    cases: tuple[Case, ...]
+    parameters: tuple[str, ...]
+    exact: Cases = unlisted(compare=False)
+
+    def at(self, /, **values: Any) -> bool | None:
+        """The verdict at a rational value of each of the `parameters`; None is undecided."""
+        if not self._is_valid(values):
+            raise ModelError("these values break an assumption, or the model is not valid there")
+        point = self._point(values)
+        if holds_at(self.exact.sufficient, point):
+            return True
+        return None if holds_at(self.exact.necessary, point) else False
+
+    def _point(self, values: Mapping[str, Any]) -> list[Any]:
+        if wrong := values.keys() ^ set(self.parameters):
+            needed = ", ".join(self.parameters) or "no symbol"
+            raise ModelError(f"give values for {needed}; check {quoted(min(wrong))}")
+        return [rational(values.get(name, 0), name) for name in self.exact.space.ring.names]
+
+    def _is_valid(self, values: Mapping[str, Any]) -> bool:
+        return holds_at(self.exact.space.domain, self._point(values))
+
+    def __contains__(self, point: Mapping[Any, Any]) -> bool:
+        values = {str(name): x for name, x in mapping(point, "a point").items()}
+        verdict = self._is_valid(values) and self.at(**values)
+        if verdict is None:
+            raise Undecided(f"{self.concept} is undecided at these values")
+        return verdict
+
+    def _headed(self) -> Iterator[tuple[str, Any, Case]]:
+        """Each case after the words and the equations, if any, that introduce it."""
+        *exceptions, general = self.cases
+        for k, case in enumerate(exceptions):
+            yield "Otherwise, where" if k else "Where", case.where, case
+        yield "Otherwise" * bool(exceptions), None, general
+
+    @property
+    def subject(self) -> str:
+        return self.concept + " at all discount factors close enough to 1" * self.limit
+
+    def report(self) -> list[Block]:
+        blocks: list[Block] = []
+        for words, where, case in self._headed():
+            if words:
+                blocks.append(Line(words, "" if where is None else Line(" ", sentence(where)), ":"))
+            blocks += case.report(self.subject)
+        if self.domain != sympy.true:
+            blocks.append(Line("Assuming ", chained(self.domain)))
+        return blocks
+
+    def latex(self) -> str:
+        """The conditions as an ``align*`` environment, which needs only ``amsmath``."""
+        lines = []
+        for words, where, case in self._headed():
+            lines += [latex_line(words, where) + ":"] * bool(words)
+            for claim, condition, constraints in case.claims():
+                rows = _rows(constraints)
+                lines.append(latex_line(f"{self.subject} {claim}", None if rows else condition))
+                for x, who, how in rows:
+                    players = f"player{'s' * (',' in who)} {who}"
+                    source = " && " + latex_text(f"({players}: {how})") if who else ""
+                    lines.append(r"&\quad " + latex(printed(x)) + source)
+        lines += [latex_line("assuming", self.domain)] * (self.domain != sympy.true)
+        return aligned(lines)
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the phase diagram of two symbols; `plots.regions.phase_diagram` has the options."""
+        from qrep_theory.plots.regions import phase_diagram
+
+        return phase_diagram(self, ax, **options)
+
+
+def _case(space: Space, where: Any, bracket: Bracket, over: str | None) -> Case:
+    def traced(requirements: list[Requirement]) -> tuple[Constraint, ...]:
+        found = []
+        for formula, sources in requirements:
+            bare = Constraint(expression(space, formula, over))
+            found += [replace(bare, **vars(source)) for source in sources] or [bare]
+        return tuple(found)
+
+    needs, extras = bracket
+    bounds = conjunction(needs), conjunction(needs + extras)
+    necessary, sufficient = (
+        expression(space, FALSE if space.excludes(x) else x, over) for x in bounds
+    )
+    return Case(where, necessary, sufficient, traced(needs), traced(extras))
+
+
+def presented(exact: Cases, concept: str, over: str | None, limit: str | None) -> Conditions:
+    """The cases in SymPy. `limit` names the discount factor, if it has tended to 1."""
+    space = exact.space
+    cases = [
+        _case(part, expression(space, where, None), bracket, over)
+        for (where, bracket), part in zip(exact.branches, exact.spaces(), strict=True)
+    ]
+
+    def chosen(bound: str) -> Any:
+        found = getattr(cases[-1], bound)
+        for case in cases[-2::-1]:
+            found = (case.where & getattr(case, bound)) | (~case.where & found)
+        return sympy.to_nnf(found, simplify=False)
+
+    everything = Space(space.solver, TRUE)
+    domain = expression(everything, everything.simplified(space.domain), None)
+    necessary, sufficient = chosen("necessary"), chosen("sufficient")
+    condition = None if any(case.further for case in cases) else necessary
+    parameters = tuple(name for name in space.ring.names if name != limit)
+    return Conditions(
+        concept,
+        limit is not None,
+        *(domain, condition, necessary, sufficient),
+        *(cases[-1].inequalities, tuple(cases), parameters, exact),
+    )
+
+
+def to_latex(result: Region | Conditions) -> str:
+    """A region in one symbol or in many, as an ``align*`` environment."""
+    if isinstance(result, Conditions):
+        return result.latex()
+    lines = []
+    holds = "holds for" if result.undecided else "holds exactly for"
+    for words, intervals in ((holds, result.intervals), ("is undecided for", result.undecided)):
+        if intervals:
+            sets = r" \cup ".join(latex(interval.as_set()) for interval in intervals)
+            start = latex_line(f"{result.concept} {words}", sympy.Symbol(result.over))
+            lines.append(rf"{start} \in {sets}")
+    return aligned(lines or [latex_line(f"{result.concept} never holds")])

@@ -1,0 +1,108 @@
+"""A model's symbols: where they keep it valid, and where they change what is possible."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from flint import fmpq
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.scalars import (
+    ONE,
+    Polynomial,
+    Ratio,
+    Scalar,
+    common_ring,
+    symbol,
+    symbols_of,
+)
+from qrep_theory.exact.writing import short
+from qrep_theory.model.profile import DELTA, Profile
+from qrep_theory.regions.formulas import (
+    Formula,
+    all_of,
+    atom,
+    factors,
+    related,
+)
+
+SYMBOLS = 40  # of one model
+
+
+def _sides(profile: Profile) -> list[Scalar]:
+    return [side for left, _, right in profile.assume for side in (left, right)]
+
+
+def all_symbols(profile: Profile) -> tuple[str, ...]:
+    """The names of the model's symbols and of those that only its assumptions hold."""
+    return symbols_of([*map(symbol, profile.symbols), *_sides(profile)])
+
+
+def ring_of(profile: Profile) -> Ratio:
+    """A scalar whose ring has just the symbols of a model, which must have one."""
+    names = all_symbols(profile)
+    limits.within(SYMBOLS, len(names), "symbols in a model")
+    ring = common_ring(map(symbol, names))
+    assert isinstance(ring, Ratio)
+    return ring
+
+
+def discount_name(profile: Profile) -> str | None:
+    """The symbol that is the discount factor, if it is one."""
+    return next((x for x in symbols_of([profile.discount]) if symbol(x) == profile.discount), None)
+
+
+def patient_model(profile: Profile) -> tuple[Profile, str]:
+    """The model with a symbol for its discount factor, and that symbol."""
+    if not symbols_of([profile.discount]):
+        profile = profile.with_discount(symbol(DELTA))
+    if (name := discount_name(profile)) is None:
+        raise ModelError(
+            f"a limit needs one symbol as discount factor, not {short(profile.discount)}"
+        )
+    return profile, name
+
+
+def bounds(profile: Profile) -> Iterator[tuple[Scalar, str]]:
+    """The numbers that cannot be negative, each with its relation to 0."""
+    yield profile.discount, ">" if discount_name(profile) else ">="
+    yield ONE - profile.discount, ">"
+    chances = [p for row in profile.game.law for _, p in row]
+    for rate in profile.tremble.rate if profile.tremble else ():
+        chances.append(rate)
+        yield fmpq(1, 2) - rate, ">"
+    for strategy in profile.strategies:
+        chances += strategy.weights
+        chances += [p for machine in strategy.machines for play in machine.plays for _, p in play]
+    yield from ((p, ">=") for p in dict.fromkeys(p for p in chances if isinstance(p, Ratio)))
+
+
+def denominators(profile: Profile, ring: Ratio) -> list[Polynomial]:
+    numbers = (x for x in (profile.discount, *profile.scalars()) if isinstance(x, Ratio))
+    return factors(ring.parts(x)[1] for x in numbers)
+
+
+def validity(profile: Profile, ring: Ratio) -> Formula:
+    """The condition that the model is one, and that its assumptions hold."""
+    poles = [*denominators(profile, ring), *(ring.parts(x)[1] for x in _sides(profile))]
+    return all_of(
+        [
+            *(related(ring, left - right, relation) for left, relation, right in profile.assume),
+            *(related(ring, x, relation) for x, relation in bounds(profile)),
+            *(atom(pole, "!=") for pole in poles),
+        ]
+    )
+
+
+def vanishing(profile: Profile, ring: Ratio, merging: bool = False) -> list[Polynomial]:
+    """The factors whose zeros make something impossible or, if `merging`, shorten a recall."""
+    numbers = [x for x, relation in bounds(profile) if relation == ">="]
+    machines = (m for strategy in profile.strategies for m in strategy.machines)
+    for machine in machines if merging else ():
+        if machine.stated_recall is None:
+            lotteries = [dict(play) for play in dict.fromkeys(machine.plays) if len(play) > 1]
+            for first, second in combinations(lotteries, 2):
+                numbers += [first[a] - second[a] for a in first.keys() & second.keys()]
+    return factors(ring.parts(x)[0] for x in numbers if isinstance(x, Ratio))

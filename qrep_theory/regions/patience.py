@@ -1,0 +1,123 @@
+"""Values as the discount factor tends to 1."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.reading import whole
+from qrep_theory.exact.scalars import Polynomial, Ratio, Scalar, symbols_of
+from qrep_theory.exact.writing import to_sympy
+from qrep_theory.limits import BUDGET
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.play.values import exact_values
+from qrep_theory.regions.cases import inhabited, valid_space
+from qrep_theory.regions.formulas import any_of, atom, factors, near_one
+from qrep_theory.regions.parameters import patient_model, vanishing
+from qrep_theory.regions.solver import Space
+from qrep_theory.regions.strata import Stratum, stratified
+from qrep_theory.regions.typesetting import expression, printed, sentence
+from qrep_theory.report import Block, Grid, Line, Result
+
+_STRATUM_COST = 25  # of the budget
+
+
+@dataclass(frozen=True)
+class Exceptional:
+    """The limits `where` some equations hold; None if they are undecided there."""
+
+    where: Any
+    values: tuple[Any, ...] | None
+
+
+@dataclass(frozen=True, repr=False)
+class LimitValue(Result):
+    """Each player's value in the limit: that of the first of `exceptions` to apply, or `values`."""
+
+    values: tuple[Any, ...]
+    exceptions: tuple[Exceptional, ...]
+
+    def report(self) -> list[Block]:
+        def cell(values: tuple[Any, ...] | None) -> Any:
+            return values and [*map(printed, values)]
+
+        blocks: list[Block] = [
+            Line("As the discount factor tends to 1, the values tend to ", cell(self.values))
+        ]
+        if self.exceptions:
+            rows = [[sentence(case.where), cell(case.values)] for case in self.exceptions]
+            blocks += [Line("except in the first of these cases that applies:")]
+            blocks += [Grid(["where", "limits"], rows)]
+        return blocks
+
+
+def limit_value(profile: Profile, *, budget: int = BUDGET) -> LimitValue:
+    """The limit of each player's value as the discount factor tends to 1.
+
+    A probability that reaches 0 can change where play ends up, so such values of the symbols are
+    listed as exceptions wherever the general formula is wrong or undefined.
+
+    Examples
+    --------
+    >>> from qrep_theory import Automaton, Game, Profile
+    >>> game = Game([["work", "rest"]], {"work": [3], "rest": [1]})
+    >>> tiring = Automaton("fresh", {
+    ...     "fresh": {"play": {"work": "1 - e", "rest": "e"},
+    ...               "next": {"work": "fresh"}, "otherwise": "tired"},
+    ...     "tired": {"play": "rest", "otherwise": "tired"}})
+    >>> limit_value(Profile(game, [tiring]))
+    As the discount factor tends to 1, the values tend to 1
+    except in the first of these cases that applies:
+      where  limits
+      e = 0  3
+    """
+    profile, name = patient_model(as_profile(profile).played())
+    valid = valid_space(profile, whole(budget, "budget"))
+    ring, k = valid.ring, valid.ring.names.index(name)
+    space = inhabited(Space(valid.solver, near_one(valid.domain, k)))
+    values = exact_values(profile)
+    at_one = [p.subs({k: 1}) if j == k else p for j, p in enumerate(ring.num.context().gens())]
+    general = _composed(ring, values, at_one)
+    if general is None:
+        raise ModelError("a value grows without bound as the discount factor tends to 1")
+
+    def poles(values: list[Scalar]) -> list[Polynomial]:
+        """The formula for the limit stands wherever none of these vanishes."""
+        return factors(ring.parts(x)[1].compose(*at_one) for x in values)
+
+    def limits_on(stratum: Stratum) -> list[Scalar] | None:
+        there = _composed(ring, values, stratum.images)
+        if there is None or stratum.profile is None:
+            return None
+        # On a stratum the limit is continuous, unless the model moves with the discount factor.
+        is_sure = not moving or all(stratum.space.excludes(atom(f, "==")) for f in poles(there))
+        return _composed(ring, there, at_one) if is_sure else None
+
+    moving = name in symbols_of(profile.scalars())
+    risky = [f for f in poles(values) if not space.excludes(atom(f, "=="))]
+    fixed = [f for f in vanishing(profile, ring) if not f.degrees()[k]]
+    special = factors(fixed + risky * moving) if risky else []
+    strata = stratified(profile, space, special, space.solver.budget // _STRATUM_COST + 1)
+    found = [(any_of(atom(f, "==") for f in risky), None)] if strata is None else []
+    kept: list[tuple[Stratum, list[Scalar] | None]] = []
+    for stratum in strata or ():
+        if stratum.zeros:
+            own = limits_on(stratum)
+            larger = next((x for other, x in kept if stratum.borders(other)), general)
+            if own != (larger and _composed(ring, larger, stratum.images)) or (larger and not own):
+                kept.insert(0, (stratum, own))
+    cases = found or [(space.simplified(stratum.where), own) for stratum, own in kept]
+    exceptions = (
+        Exceptional(expression(space, where, None), tuple(map(to_sympy, own)) if own else None)
+        for where, own in cases
+    )
+    return LimitValue(tuple(map(to_sympy, general)), tuple(exceptions))
+
+
+def _composed(ring: Ratio, values: list[Scalar], images: list[Polynomial]) -> list[Scalar] | None:
+    """The values with a polynomial in place of each symbol, or None if one divides by zero."""
+    try:
+        return [ring.over(*(p.compose(*images) for p in ring.parts(x))) for x in values]
+    except ZeroDivisionError:
+        return None

@@ -1,0 +1,178 @@
+"""What one-shot deviations require of the symbols, and how a list of requirements is pruned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from qrep_theory.equilibrium.one_shot import OneShotTest, _cases, _updated
+from qrep_theory.exact.scalars import Scalar
+from qrep_theory.model.seat import Seat
+from qrep_theory.play.graph import JointState, retraced
+from qrep_theory.regions.formulas import (
+    FALSE,
+    TRUE,
+    Formula,
+    all_of,
+    any_of,
+    mapped,
+    size,
+)
+from qrep_theory.regions.solver import Space
+from qrep_theory.regions.strata import Stratum
+
+_SITUATION_COST = 100  # of the budget, for one belief about the draws of the mixes
+
+
+@dataclass(frozen=True)
+class Source:
+    """A deviation that first departs from the profile after `history`, to `action`.
+
+    A one-shot deviation has no `plays`. A longer one lists its action after a shortest history
+    for each situation that it tells apart.
+    """
+
+    player: int
+    history: str
+    action: str
+    plays: Mapping[str, str] | None = None
+
+    @classmethod
+    def of(
+        cls, seat: Seat, events: Sequence[int], action: int, plays: Mapping[str, str] | None = None
+    ) -> Source:
+        history = seat.text([seat.seen[event] for event in events])
+        return cls(seat.player, history, seat.actions[action], plays)
+
+
+class Requirement(NamedTuple):
+    """A condition, and deviations that it deters."""
+
+    formula: Formula
+    sources: tuple[Source, ...] = ()
+
+
+class Bracket(NamedTuple):
+    """The concept implies what it `needs`, and follows from that and the `extras` together."""
+
+    needs: list[Requirement]
+    extras: list[Requirement]
+
+
+UNKNOWN = Bracket([], [Requirement(FALSE)])
+
+
+def conjunction(requirements: Iterable[Requirement]) -> Formula:
+    return all_of(requirement.formula for requirement in requirements)
+
+
+class OneShots:
+    """The one-shot test on a stratum, where each gain must stand in `relation` to 0."""
+
+    def __init__(self, stratum: Stratum, relation: str) -> None:
+        assert stratum.profile is not None
+        self.stratum, self.relation = stratum, relation
+        self.test = OneShotTest(stratum.profile)
+        self.seats = stratum.profile.game.seats
+        self._values = cache(lambda i: self.test.values[i].exact(range(len(self.test.states))))
+        self._gains = cache(self._gains_at)
+
+    def _gains_at(self, state: JointState, player: int) -> dict[int, Scalar]:
+        test, values = self.test, self._values(player)
+        moves = test.deviations(state, player)
+        return {a: test.gain(test.number[state], player, move, values) for a, move in moves}
+
+    def at_states(self, player: int, came: dict[JointState, Any]) -> list[Requirement]:
+        """What the deviations require at some joint states, each given with its way in."""
+        return [
+            Requirement(
+                self.stratum.condition(gain, self.relation),
+                (Source.of(self.seats[player], retraced(came, state), action),),
+            )
+            for state in came
+            for action, gain in self._gains(state, player).items()
+        ]
+
+    def everywhere(self, player: int) -> list[Requirement]:
+        return self.at_states(player, self.test.came)
+
+    def perfect(self, player: int) -> Bracket:
+        """The test at every history. With a mix, it runs under the beliefs that histories give."""
+        if not any(strategy.is_mixed for strategy in self.test.profile.strategies):
+            return Bracket(self.everywhere(player), [])
+        joint, found = self.test.joints[player], Bracket([], [])
+        start = tuple(tuple(mover.start) for mover in joint.movers)
+        came: dict[Any, Any] = {start: None}
+        order = [start]
+        for count, situation in enumerate(order):
+            if count * _SITUATION_COST > self.stratum.whole.solver.budget:
+                return Bracket(found.needs, self.everywhere(player))
+            for action, gains, refutes in _cases(situation, player, self._gains):
+                conditions = [self.stratum.condition(gain, self.relation) for gain in gains]
+                sources = (Source.of(self.seats[player], retraced(came, situation), action),)
+                found.needs.append(Requirement(any_of(conditions) if refutes else TRUE, sources))
+                found.extras.extend(Requirement(condition, sources) for condition in conditions)
+            for event in range(len(joint.profile.game.events)):
+                if (after := _updated(joint, situation, event)) not in came:
+                    came[after] = situation, event
+                    order.append(after)
+        return found
+
+
+def _grouped(requirements: Iterable[Requirement]) -> Iterator[Requirement]:
+    """One requirement for each formula, with each player's first deviation that it deters."""
+    found: dict[Formula, dict[int, Source]] = {}
+    for formula, sources in requirements:
+        first = found.setdefault(formula, {})
+        for source in sources:
+            first.setdefault(source.player, source)
+    for formula, first in found.items():
+        if formula != TRUE:
+            yield Requirement(formula, tuple(first[player] for player in sorted(first)))
+
+
+def _essential(
+    space: Space, requirements: Iterable[Requirement], given: Formula
+) -> list[Requirement]:
+    """Requirements as strong as these, none known to follow from the rest. Short ones stay."""
+    pending = sorted(
+        _grouped(
+            Requirement(mapped(formula, space.reduced), sources)
+            for formula, sources in _grouped(requirements)
+        ),
+        key=lambda requirement: size(requirement.formula),
+    )
+    kept: list[Requirement] = []
+    for requirement in pending:
+        if not space.implies(all_of([given, conjunction(kept)]), requirement.formula):
+            kept.append(requirement)
+    for requirement in kept[-2::-1]:
+        others = [other for other in kept if other is not requirement]
+        if space.implies(all_of([given, conjunction(others)]), requirement.formula):
+            kept = others
+    return kept
+
+
+def _shortened(
+    space: Space, requirements: Iterable[Requirement], given: Formula
+) -> list[Requirement]:
+    """The essential requirements, each simplified in the light of the others."""
+    kept = _essential(space, requirements, given)
+    if not space.excludes(given, conjunction(kept)):
+        for k, (formula, sources) in enumerate(kept):
+            context = all_of([given, conjunction(kept[:k] + kept[k + 1 :])])
+            shorter = space.simplified(formula, context)
+            if size(shorter) < size(formula):
+                kept[k] = Requirement(shorter, sources)
+    return list(_grouped(kept))
+
+
+def pruned(space: Space, bracket: Bracket) -> Bracket:
+    """The same bracket, without what is implied. It has no `extras` if they are proved idle."""
+    needs = _shortened(space, bracket.needs, TRUE)
+    extras = _shortened(space, bracket.extras, conjunction(needs))
+    if extras and space.excludes(conjunction(needs + extras)):
+        extras = UNKNOWN.extras
+    return Bracket(needs, extras)

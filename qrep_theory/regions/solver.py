@@ -1,0 +1,225 @@
+"""Questions about the real points of a domain, put to z3.
+
+Every point that comes back is checked exactly, so z3 is trusted only when it says that there is
+none. When it gives up, a formula stays as it was or a question stays open.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable
+from functools import cached_property
+from math import prod
+from typing import Any, NamedTuple
+
+import z3
+from flint import fmpq
+
+from qrep_theory.exact.scalars import Polynomial, Ratio, sign
+from qrep_theory.model.assumptions import RELATIONS
+from qrep_theory.regions.formulas import (
+    ANY_SIGN,
+    FALSE,
+    SIGNS,
+    TRUE,
+    Atom,
+    Formula,
+    Signs,
+    Values,
+    all_of,
+    any_of,
+    atom,
+    atoms,
+    holds_at,
+    joined,
+    mapped,
+    negated,
+    times,
+)
+
+SOLVER_TERMS = 200  # of a polynomial that z3 is shown
+SOLVER_DEGREE = 40  # of the same
+_EFFORT = 25  # z3's resource units for one question, for each unit of the budget
+_TIRED = 16  # each question that z3 gives up on halves the effort, down to this fraction
+_SAMPLES, _TRIES = 24, 400
+_TESTS = {signs: RELATIONS[name] for name, signs in SIGNS.items()}
+
+
+class Found(NamedTuple):
+    """Whether a real point `exists`, with None for unknown, and a rational one if one was met."""
+
+    exists: bool | None
+    point: Values | None = None
+
+
+class Solver:
+    """z3 for the polynomials of one `ring`. Its limits count steps, so runs repeat exactly."""
+
+    def __init__(self, ring: Ratio, budget: int) -> None:
+        self.ring, self.budget = ring, budget
+        self._effort = min(_EFFORT * budget + 5000, 2**31)
+        self._least = self._effort // _TIRED
+        self._context = z3.Context()
+        self._variables = [z3.Real(f"x{k}", self._context) for k in range(len(ring.names))]
+        self._polynomials: dict[str, Any] = {}
+        self._terms: dict[Formula, Any] = {}
+
+    def _number(self, x: fmpq) -> Any:
+        return z3.RealVal(str(x), self._context)
+
+    def _term(self, formula: Formula) -> Any:
+        if formula not in self._terms:
+            if isinstance(formula, Atom):
+                term = _TESTS[formula.signs](self._polynomial(formula), 0)
+            else:
+                parts = map(self._term, formula.parts)
+                term = (z3.And if formula.is_and else z3.Or)(*parts, self._context)
+            self._terms[formula] = term
+        return self._terms[formula]
+
+    def _polynomial(self, a: Atom) -> Any:
+        def monomial(powers: Iterable[int], c: fmpq) -> Any:
+            xs = [x for x, e in zip(self._variables, powers, strict=True) for _ in range(e)]
+            return z3.Product(self._number(c), *xs)
+
+        if a.text not in self._polynomials:
+            self._polynomials[a.text] = z3.Sum([monomial(*term) for term in a.polynomial.terms()])
+        return self._polynomials[a.text]
+
+    def _checked(self, *terms: Any) -> tuple[bool | None, list[Any]]:
+        solver = z3.Tactic("qfnra-nlsat", self._context).solver()
+        solver.set("rlimit", self._effort)
+        solver.add(*terms)
+        answer = solver.check()
+        if answer == z3.sat:
+            model = solver.model()
+            return True, [model.eval(x, model_completion=True) for x in self._variables]
+        if answer == z3.unsat:
+            return False, []
+        self._effort = max(self._effort // 2, self._least)
+        return None, []
+
+    def find(self, formula: Formula) -> Found:
+        """A point of a formula. Atoms past the size limits are taken as true, which loses none."""
+        term = self._term(mapped(formula, lambda a: a if _is_small(a) else TRUE))
+        exists, model = self._checked(term)
+        if not exists:
+            return Found(exists)
+        point = self._rational([term], model)
+        if point is not None and holds_at(formula, point):
+            return Found(True, point)
+        return Found(all(map(_is_small, atoms(formula))) or None)
+
+    def _rational(self, terms: list[Any], model: list[Any]) -> Values | None:
+        """Pin an irrational coordinate to a rational nearby and solve again, until none is left."""
+        for x, value in zip(self._variables, model, strict=True):
+            if not z3.is_rational_value(value):
+                for digits in (1, 3, 12):
+                    scaled = fmpq(value.approx(digits + 1).as_string()) * 10**digits
+                    for near in (scaled.floor(), scaled.ceil()):
+                        pinned = [*terms, x == self._number(fmpq(near, 10**digits))]
+                        exists, other = self._checked(*pinned)
+                        if exists:
+                            return self._rational(pinned, other)
+                return None
+        return [fmpq(value.as_string()) for value in model]
+
+
+def _is_small(a: Atom) -> bool:
+    return len(a.polynomial) <= SOLVER_TERMS and a.polynomial.total_degree() <= SOLVER_DEGREE
+
+
+class Space:
+    """The points at which `domain` holds. Those met so far answer most questions without z3."""
+
+    def __init__(self, solver: Solver, domain: Formula) -> None:
+        self.solver, self.domain, self.ring = solver, domain, solver.ring
+        self._signs: dict[tuple[str, Formula], Signs] = {}
+
+    def within(self, formula: Formula) -> Space:
+        return Space(self.solver, all_of([self.domain, formula]))
+
+    @cached_property
+    def points(self) -> list[Values]:
+        """Rational points of the domain, from a seeded walk that changes one value at a time."""
+        start = self.solver.find(self.domain).point
+        if start is None:
+            return []
+        rng, point, found = random.Random(0), list(start), list[Values]()
+        for step in range(1, _TRIES + 1):
+            trial = list(point)
+            value = fmpq(rng.randint(1, 19), 20) if step % 2 else fmpq(rng.randint(-4, 10))
+            trial[rng.randrange(len(trial))] = value
+            if holds_at(self.domain, trial):
+                point = trial
+            if step % (_TRIES // _SAMPLES) == 0 and point not in found:
+                found.append(point)
+        return found[::-1]
+
+    def find(self, *formulas: Formula) -> Found:
+        """A point of the domain at which all of the formulas hold."""
+        formula = all_of(formulas)
+        if formula == FALSE:
+            return Found(False)
+        for point in self.points:
+            if holds_at(formula, point):
+                return Found(True, point)
+        found = self.solver.find(all_of([self.domain, formula]))
+        if found.point is not None:
+            self.points.append(found.point)
+        return found
+
+    def excludes(self, *formulas: Formula) -> bool:
+        """Whether it is proved that the formulas never hold together."""
+        return self.find(*formulas).exists is False
+
+    def implies(self, given: Formula, formula: Formula) -> bool:
+        """Whether it is proved that `formula` holds wherever `given` does."""
+        return self.excludes(negated(formula), given)
+
+    def signs(self, polynomial: Polynomial, given: Formula = TRUE) -> Signs:
+        """The signs that a polynomial may take, or all three if it takes both."""
+        key = str(polynomial), given
+        if key not in self._signs:
+            found = {
+                s for s in (-1, 1) if not self.excludes(atom(polynomial, frozenset({s})), given)
+            }
+            if len(found) == 2 or not self.excludes(atom(polynomial, "=="), given):
+                found.add(0)
+            self._signs[key] = frozenset(found)
+        return self._signs[key]
+
+    def sign(self, polynomial: Polynomial) -> int:
+        """The sign of a polynomial if it is proved to keep one and not to vanish, or else 0."""
+        signs = self.signs(polynomial)
+        return min(signs) if len(signs) == 1 else 0
+
+    def reduced(self, a: Atom, given: Formula = TRUE) -> Formula:
+        """An atom without its factors that never change sign, where `given` holds."""
+        content, powers = a.polynomial.factor()
+        signs, rest, zeros = times(a.signs, sign(content)), [], []
+        for factor, power in powers:
+            known = self.signs(factor, given)
+            if 0 in known and (known != ANY_SIGN or power % 2 == 0):
+                zeros.append(atom(factor, "=="))
+            if power % 2 and known == ANY_SIGN:
+                rest.append(factor)
+            elif power % 2 and -1 in known:
+                signs = times(signs, -1)
+        core = atom(prod(rest, start=a.polynomial**0), signs)
+        return any_of([core, *zeros]) if 0 in signs else all_of([core, *map(negated, zeros)])
+
+    def simplified(self, formula: Formula, given: Formula = TRUE) -> Formula:
+        """A shorter formula that agrees with this one wherever `given` holds."""
+        if isinstance(formula, Atom):
+
+            def settled(a: Atom) -> Formula:
+                return TRUE if self.implies(given, a) else FALSE if self.excludes(a, given) else a
+
+            return mapped(self.reduced(formula, given), settled)
+        parts = list(formula.parts)
+        for k in reversed(range(len(parts))):
+            others = joined(formula.is_and, parts[:k] + parts[k + 1 :])
+            context = all_of([given, others if formula.is_and else negated(others)])
+            parts[k] = self.simplified(parts[k], context)
+        return joined(formula.is_and, parts)

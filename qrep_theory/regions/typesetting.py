@@ -1,0 +1,154 @@
+"""Formulas as people write them: solved for one symbol, with positive terms first."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import sympy
+
+from qrep_theory.exact.scalars import Polynomial, sign
+from qrep_theory.exact.writing import to_sympy
+from qrep_theory.regions.formulas import SIGNS, Atom, Formula, coefficients, times
+from qrep_theory.regions.solver import Space
+from qrep_theory.report import Line, latex
+
+_NAMES = {signs: name for name, signs in SIGNS.items()}
+_LATEX_TEXT = str.maketrans(
+    {
+        **{c: "\\" + c for c in "#$%&_{}"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': "''",
+    }
+)
+
+
+def expression(space: Space, formula: Formula, over: str | None) -> Any:
+    """A SymPy condition that agrees with a formula on a space, solved for `over` if it can be."""
+    if isinstance(formula, Atom):
+        left, right, direction = _sides(space, formula.polynomial, over)
+        return sympy.Rel(left, right, _NAMES[times(formula.signs, direction)])
+    parts = (expression(space, part, over) for part in formula.parts)
+    return (sympy.And if formula.is_and else sympy.Or)(*parts)
+
+
+def _product(space: Space, polynomial: Polynomial) -> tuple[Any, list[Any]]:
+    """A constant and factors, those known to be negative turned round, that make a polynomial."""
+    constant, powers = polynomial.factor()
+    found = []
+    for factor, power in powers:
+        turn = -1 if 1 not in space.signs(factor) else 1
+        constant *= turn**power
+        found.append(to_sympy(space.ring.over(turn * factor, factor**0)) ** power)
+    return to_sympy(constant), found
+
+
+def _quotient(space: Space, num: Polynomial, den: Polynomial) -> Any:
+    (up, above), (down, below) = _product(space, num), _product(space, den)
+    if above and up / down < 0:
+        up, above[0] = -up, -above[0]
+    return sympy.Mul(up / down, *above, *(1 / factor for factor in below))
+
+
+def _leaning(space: Space, polynomial: Polynomial) -> int:
+    """-1 if a polynomial is negative at most of the points met so far, and otherwise 1."""
+    return -1 if sum(sign(polynomial(*point)) for point in space.points) < 0 else 1
+
+
+def _sides(space: Space, polynomial: Polynomial, over: str | None) -> tuple[Any, Any, int]:
+    """Two sides whose difference has the sign of a polynomial, times the last item."""
+    names, one = space.ring.names, polynomial**0
+    content, powers = polynomial.factor()
+    if len(powers) > 1 or powers[0][1] > 1:
+        constant, found = _product(space, polynomial)
+        return sympy.Mul(*found), sympy.S.Zero, 1 if constant > 0 else -1
+    polynomial, turn = powers[0][0], sign(content)
+    used = [name for name, degree in zip(names, polynomial.degrees(), strict=True) if degree]
+    over = used[0] if len(used) == 1 else over
+    c = coefficients(polynomial, names.index(over)) if over in used else []
+    if len(c) > 2 and len(used) > 1:
+        x, turned = sympy.Symbol(over), _leaning(space, polynomial - c[0])
+        terms = (x**k * _quotient(space, turned * c[k], one) for k in range(1, len(c)))
+        return sympy.Add(*terms), _quotient(space, -turned * c[0], one), turn * turned
+    if len(c) == 2:
+        if known := space.sign(c[1]):
+            return sympy.Symbol(over), _quotient(space, -c[0], c[1]), turn * known
+        lead = _leaning(space, c[1])
+        left = sympy.Symbol(over) * _quotient(space, lead * c[1], one)
+        return left, _quotient(space, -lead * c[0], one), turn * lead
+    terms = sympy.Add.make_args(to_sympy(space.ring.over(polynomial, one)))
+    left, right = (
+        sympy.Add(*(t for t in terms if t.could_extract_minus_sign() == minus))
+        for minus in (False, True)
+    )
+    return left, -right, turn
+
+
+class _Sum(sympy.Add):
+    """A sum that prints as T - R, not as -R + T."""
+
+    def as_ordered_terms(self, order: Any = None, data: bool = False) -> list[Any]:
+        terms = sympy.Add(*self.args).as_ordered_terms(order)
+        terms.sort(key=lambda t: (len(t.free_symbols), t.could_extract_minus_sign()))
+        first = next((t for t in terms if not t.could_extract_minus_sign()), terms[0])
+        return [first, *(t for t in terms if t is not first)]
+
+
+def printed(x: Any) -> Any:
+    """A SymPy object that prints as `x` is usually written. It is for display only."""
+    if x.is_Add:
+        return _Sum(*map(printed, x.args), evaluate=False)
+    if x.is_Mul or x.is_Pow or x.is_Relational:
+        return x.func(*map(printed, x.args), evaluate=False)
+    return x.func(*map(printed, x.args)) if isinstance(x, sympy.And | sympy.Or) else x
+
+
+def sentence(condition: Any, inner: bool = False) -> Line:
+    """A SymPy condition in words and formulas."""
+    if isinstance(condition, sympy.And | sympy.Or):
+        word = " and " if isinstance(condition, sympy.And) else " or "
+        parts = (Line(word * bool(k), sentence(x, True)) for k, x in enumerate(condition.args))
+        return Line("(" * inner, *parts, ")" * inner)
+    if isinstance(condition, sympy.Eq | sympy.Ne):
+        relation = " = " if isinstance(condition, sympy.Eq) else " != "
+        return Line(printed(condition.lhs), relation, printed(condition.rhs))
+    return Line(
+        printed(condition) if condition.is_Relational else "always" if condition else "never"
+    )
+
+
+def chained(condition: Any) -> list[Line]:
+    """The parts of a conjunction, with inequalities linked as in ``0 < delta < 1``."""
+    chains: list[list[Any]] = []
+    others = []
+    for part in sympy.ordered(sympy.And.make_args(condition)):
+        if not hasattr(part, "lts"):
+            others.append(sentence(part, True))
+            continue
+        chain = [part.lts, " <= " if "=" in part.rel_op else " < ", part.gts]
+        if before := next((c for c in chains if c[-1] == chain[0] and c[-1].is_Symbol), None):
+            chains.remove(before)
+            chain = before + chain[1:]
+        if after := next((c for c in chains if c[0] == chain[-1] and c[0].is_Symbol), None):
+            chains.remove(after)
+            chain += after[1:]
+        chains.append(chain)
+    return [Line(*(x if isinstance(x, str) else printed(x) for x in c)) for c in chains] + others
+
+
+def latex_text(text: str) -> str:
+    """A user's text, inside a LaTeX formula."""
+    return r"\text{" + re.sub(r'(?<= )"', "``", text).translate(_LATEX_TEXT) + "}"
+
+
+def latex_line(words: str, formula: Any = None) -> str:
+    return "&" + latex_text(words) + ("" if formula is None else r"\ " + latex(printed(formula)))
+
+
+def aligned(lines: list[str]) -> str:
+    return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"
