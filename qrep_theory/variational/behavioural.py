@@ -1,0 +1,198 @@
+"""Deciding C(i) and C(ii) for the continuation gradient, which has a simplex at each history.
+
+When the lotteries of a period move by rho in total, no Q moves by more than the payoff range times
+``rho / (1 - delta + delta rho)``: couple the two plays. docs/gradients.md gives the arguments.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, permutations
+
+from flint import fmpq
+
+from qrep_theory.equilibrium.verification import verify
+from qrep_theory.exact.germs import Probe
+from qrep_theory.exact.roots import between, real_roots
+from qrep_theory.exact.scalars import ONE, ZERO
+from qrep_theory.model.profile import Profile
+from qrep_theory.variational.continuation import Continuations, spread
+from qrep_theory.variational.curves import Curve, Shift, moved
+from qrep_theory.variational.findings import Findings, vertex_products
+from qrep_theory.variational.tables import Tables, payoff_range
+
+CURVE_STATES = 40  # joint states, up to which curves are tried in closed form
+_CURVE_DEGREE = 102  # enough for q down to 1/100
+_CURVE_COST = 100  # of the budget, for one of them
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The simplex at history `h` of one player."""
+
+    own: Continuations
+    h: int
+
+    @cached_property
+    def chances(self) -> dict[int, fmpq]:
+        return dict(self.own.plays[self.h])
+
+    @property
+    def worths(self) -> list[fmpq]:
+        return self.own.continuation[self.h]
+
+    @property
+    def place(self) -> str:
+        history = self.own.tables.texts[self.h]
+        return f'after "{history}"' if history else "at the start"
+
+    def shift(self, source: int, target: int, power: int = 1) -> Shift:
+        return Shift(self.own.player, source, target, power, self.h)
+
+    def departure(self, power: int) -> Shift:
+        """Some shift at this history."""
+        source = max(self.chances, key=self.chances.__getitem__)
+        return self.shift(source, int(not source), power)
+
+    def gaps(self, a: int, b: int) -> list[fmpq]:
+        """How much better a is than b, at each joint state that the history leaves open."""
+        return [self.own.at_state[s][a] - self.own.at_state[s][b] for s in self.own.states[self.h]]
+
+    def firm_gap(self, a: int, b: int) -> fmpq:
+        """A gap that lasts until Q has moved by half of it, even though beliefs move too."""
+        if len(gaps := self.gaps(a, b)) == 1:
+            return gaps[0]
+        reach = self.own.reach[self.h]
+        return max(min(gaps), (ONE - self.own.discount) * (reach[a] - reach[b]) / 2)
+
+
+def decide(profile: Profile, tables: Sequence[Tables], q: fmpq, budget: int) -> Findings:
+    findings = Findings()
+    verdicts = verify(profile, behavioural=True, concepts=["equilibrium", "strict"], budget=budget)
+    findings.equilibrium = verdicts.verdicts["equilibrium"]
+    findings.strict = verdicts.verdicts["strict"]
+    players = [Continuations(profile, own) for own in tables if len(own.actions) > 1]
+    choices = [Choice(own, h) for own in players for h in range(len(own.plays))]
+    _decide_stationarity(findings, choices, q)
+    pairs = [(c, a, b) for c in choices for a in c.chances for b in c.own.tables.actions if a != b]
+    if pairs:
+        gains = {c.worths[b] - c.worths[a] for c, a, b in pairs}
+        findings.margin = -findings.maximise("margin", sorted(gains))
+    if all(len(c.chances) == 1 for c in choices) and all(c.firm_gap(a, b) > 0 for c, a, b in pairs):
+        delta, ranges = (
+            profile.discount,
+            {own: payoff_range(profile, own.player) for own in players},
+        )
+        gaps = {(ranges[c.own], c.firm_gap(a, b)) for c, a, b in pairs}
+        rows = [(len(players) * (2 * span - delta * g), (ONE - delta) * g) for span, g in gaps]
+        findings.prove("each player's action is strictly best at every history", rows, fmpq(1, 2))
+        return findings
+    on_path = [Choice(own, h) for own in players for h in own.on_path]
+    curves = _Curves(profile, tables, q, on_path)
+    is_small = len(players[0].at_state) <= CURVE_STATES
+    trials = islice(curves.trials(choices), budget // _CURVE_COST * is_small)
+    found = next(curves.firm(choices), None) or next(filter(None, map(curves.tried, trials)), None)
+    if found is None:
+        findings.reasons["C2"] = (
+            "an action ties with the player's own, or loses only under beliefs off the path, "
+            "and no curve that was tried breaks the condition"
+        )
+        return findings
+    shift, names = found.shifts[0], found.transfers[0]
+    place = next(c.place for c in choices if (c.own.player, c.h) == (shift.player, shift.history))
+    why = f"{place}, player {shift.player + 1} loses nothing by {names.target} for {names.source}"
+    findings.refute(why + (", close to this profile" if len(found.shifts) > 1 else ""), found)
+    return findings
+
+
+def _decide_stationarity(findings: Findings, choices: Sequence[Choice], q: fmpq) -> None:
+    """The sum over histories is never positive exactly if no one history's share can be."""
+    shares: dict[fmpq, tuple[Choice, int]] = {}
+    for choice in choices:
+        chances = spread(choice.own.plays[choice.h], choice.own.tables.actions)
+        for action, share in enumerate(vertex_products(chances, choice.worths, q)):
+            shares.setdefault(share, (choice, action))
+    best = findings.maximise("C1", list(shares)) if shares else ZERO
+    findings.C1 = best <= 0
+    if findings.C1:
+        held = "the actions played are worth one amount" if q else "no action is worth more"
+        findings.reasons["C1"] = f"at every history {held}"
+        return
+    choice = shares[best][0]
+    options = choice.chances if q else choice.own.tables.actions
+    ends = (
+        max(options, key=choice.worths.__getitem__),
+        min(choice.chances, key=choice.worths.__getitem__),
+    )
+    better, worse = (choice.own.tables.seat.actions[a] for a in ends)
+    findings.reasons["C1"] = (
+        f"{choice.place}, {better} is worth more than {worse} to player {choice.own.player + 1}"
+    )
+
+
+@dataclass(frozen=True)
+class _Curves:
+    """Curves that move one history by t and, if play does not reach it, one that it does."""
+
+    profile: Profile
+    tables: Sequence[Tables]
+    q: fmpq
+    on_path: Sequence[Choice]
+
+    def firm(self, choices: Sequence[Choice]) -> Iterator[Curve]:
+        """Those where a tie is exact all along, or a gap is too wide for the curve to close."""
+        power = int(self.q.ceil())
+        for k, choice in enumerate([*self.on_path, *choices]):
+            chances, worths, is_met = choice.chances, choice.worths, k < len(self.on_path)
+            source = min(chances, key=worths.__getitem__)
+            rivals = chances if len(chances) > 1 else choice.own.tables.actions
+            target = max((a for a in rivals if a != source), key=worths.__getitem__)
+            shifts, t_max = [choice.shift(source, target)], min(chances.values()) / 2
+            gap = choice.firm_gap(target, source)
+            if gap > 0:  # no Q may move by more than `slack`
+                slack = gap / 4 * (t_max**power / 2 if len(chances) > 1 else ONE)
+                span = payoff_range(self.profile, choice.own.player)
+                t_max = min(t_max, slack * (ONE - self.profile.discount) / (2 * span))
+                if not is_met:  # what the second shift loses is of higher order
+                    second = self.on_path[0]
+                    shifts.append(second.departure(power + 2))
+                    span = max(span, payoff_range(self.profile, second.own.player))
+                    t_max = min(t_max, gap / (4 * span), min(second.chances.values()) / 2)
+            elif not is_met or any(x for a in chances for x in choice.gaps(target, a)):
+                continue
+            yield Curve.of(self.profile, self.tables, shifts, t_max)
+
+    def trials(self, choices: Sequence[Choice]) -> Iterator[list[Shift]]:
+        """Shifts that lose nothing at the profile itself, or under some belief."""
+        power = int((1 / self.q).floor()) + 2 if self.q else 2
+        seconds = [c for c in self.on_path if len(c.chances) == 1 and power <= _CURVE_DEGREE]
+        for k, choice in enumerate([*self.on_path, *choices]):
+            for source, target in permutations(choice.own.tables.actions, 2):
+                if source not in choice.chances or max(choice.gaps(target, source)) < 0:
+                    continue
+                if k < len(self.on_path):
+                    yield [choice.shift(source, target)]
+                for second in seconds:
+                    (own,) = second.chances
+                    for other in second.own.tables.actions if second != choice else ():
+                        if other != own:
+                            yield [choice.shift(source, target), second.shift(own, other, power)]
+
+    def tried(self, shifts: list[Shift]) -> Curve | None:
+        """The curve, if Q as a function of t shows that the inner product is not negative."""
+        first, probe = shifts[0], Probe(ZERO)
+        t = probe.variable()
+        own = Continuations(moved(self.profile, self.tables, shifts, t), self.tables[first.player])
+        h = first.history or 0
+        worths, chances = own.continuation[h], dict(own.plays[h])
+        high, low = worths[first.target], worths[first.source]
+        holds = all(low <= worths[a] <= high for a in chances) and chances[first.source] >= t
+        for second in shifts[1:]:  # the first term is at least t**(1 + q) times the gap
+            order = int(((second.power - 1) * (1 + self.q)).floor())
+            holds = holds and high - low >= 2 * payoff_range(self.profile, second.player) * t**order
+        if not holds:
+            return None
+        end = next(iter(real_roots(probe.compared.values(), ZERO, ONE)), ONE)
+        return Curve.of(self.profile, self.tables, shifts, between(ZERO, end))

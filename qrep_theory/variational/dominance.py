@@ -1,0 +1,195 @@
+"""The search for a table that keeps to the path, and yet does better against some deviation.
+
+Its *lead* is ``V(gamma, beta) - V(own, beta)``, where the others follow the tables beta in both
+plays. The two plays run together until gamma first departs from the player's own table. The bound
+at a partial choice of tables lets every open action vary from visit to visit: the plays part at
+the best moment, and then the one goes as well and the other as badly as it can.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
+from operator import gt, lt
+from typing import Any, TypeAlias
+
+from flint import fmpq
+
+from qrep_theory.exact.scalars import ONE, ZERO
+from qrep_theory.play.graph import Graph, Move, Outcome, explore
+from qrep_theory.play.values import state_values, worth
+from qrep_theory.variational.tables import Arena, Word, extensions
+
+Key: TypeAlias = tuple[int, int]  # a player and one of their histories
+Partial: TypeAlias = dict[Key, int]
+State: TypeAlias = tuple[int, ...]
+Actions: TypeAlias = tuple[int, ...]
+_MOVES_PER_UNIT = 100  # of the budget
+
+
+class Exhausted(Exception):
+    """The budget ran out."""
+
+
+class Leads:
+    """The leads of one player at a pure profile, within a `budget`."""
+
+    def __init__(self, arena: Arena, player: int, budget: int) -> None:
+        self.arena, self.player, self.budget = arena, player, budget * _MOVES_PER_UNIT
+        self._policies: dict[str, dict[State, Actions]] = {"apart": {}, "own": {}, "together": {}}
+
+    def spend(self, moves: int) -> None:
+        self.budget -= moves
+        if self.budget < 0:
+            raise Exhausted
+
+    def words(self, partial: Mapping[Key, int], players: Collection[int]) -> dict[int, Word]:
+        """The tables of some players, as their own wherever `partial` is silent."""
+        first = self.arena.first
+        return {j: tuple(partial.get((j, h), a) for h, a in enumerate(first[j])) for j in players}
+
+    def positive(self, fixed: Partial, others: Sequence[int]) -> Iterator[Partial]:
+        """Extensions of `fixed`, to the player and `others`, that settle both plays with a lead.
+
+        Every choice of tables that has a lead extends one of them.
+        """
+        movers, seen, pending = {self.player, *others}, set(), [fixed]
+        while pending:
+            partial = pending.pop()
+            if self._bound(partial, movers) <= 0:
+                continue
+            proposal = self._followed(partial, movers)
+            if (key := frozenset(proposal.items())) not in seen:
+                seen.add(key)
+                if self.arena.lead(self.player, self.words(proposal, movers)) > 0:
+                    yield proposal
+            branch = next((key for key in proposal if key not in partial), None)
+            if branch is not None:
+                actions = self.arena.tables[branch[0]].actions
+                liked_last = sorted(actions, key=proposal[branch].__eq__)
+                pending += [{**partial, branch: action} for action in liked_last]
+
+    def settling(self, partial: Partial, others: Collection[int]) -> Iterator[Partial]:
+        """Each extension that settles both plays when only these `others` leave their own tables."""
+
+        def missing(table: Partial) -> tuple[Key, range] | None:
+            for movers in ({self.player, *others}, others):
+                chain = self.arena.chain(self.arena.pure(self.words(table, movers)))
+                self.spend(10 * chain.transitions)
+                for key in ((j, state[j]) for state in chain.states for j in movers):
+                    if key not in table:
+                        return key, self.arena.tables[key[0]].actions
+            return None
+
+        return extensions(partial, missing)
+
+    def _allowed(self, state: State, partial: Partial, movers: Collection[int]) -> list[Actions]:
+        options = [
+            [self.arena.first[j][h]]
+            if j not in movers
+            else [partial[j, h]]
+            if (j, h) in partial
+            else self.arena.tables[j].actions
+            for j, h in enumerate(state)
+        ]
+        return list(product(*options))
+
+    def _kept(self, state: State, actions: Actions) -> Actions:
+        """The same actions, but for the player's own."""
+        i = self.player
+        return (*actions[:i], self.arena.first[i][state[i]], *actions[i + 1 :])
+
+    def _bound(self, partial: Partial, movers: set[int]) -> fmpq:
+        arena, i, delta = self.arena, self.player, self.arena.profile.discount
+        idle = (ZERO,) * len(arena.players)
+        partings: list[tuple[Move, Move]] = []
+        options: dict[State, list[Actions]] = {}
+        together = [arena.origin]
+        for state in together:
+            options[state] = self._allowed(state, partial, movers)
+            for actions in options[state]:
+                move, kept = arena.move(state, actions), self._kept(state, actions)
+                if actions != kept:
+                    partings.append((move, arena.move(state, kept)))
+                for target in move[1] if actions == kept else ():
+                    if target not in options:
+                        options[target] = []
+                        together.append(target)
+        values = []
+        for k, (phase, players) in enumerate([("apart", movers), ("own", movers - {i})]):
+            values.append(
+                self._optimum(
+                    phase,
+                    [target for pair in partings for target in pair[k][1]],
+                    lambda s, players=players: {
+                        a: arena.move(s, a) for a in self._allowed(s, partial, players)
+                    },
+                )
+            )
+
+        def stopping(state: State) -> dict[Actions, Move]:
+            if not state:  # where the process rests once the plays have parted
+                return {(): (Outcome(idle, (ONE,), (0,)), [()])}
+            moves = {}
+            for actions in options[state]:
+                (outcome, targets), kept = arena.move(state, actions), self._kept(state, actions)
+                if actions == kept:
+                    moves[actions] = Outcome(idle, outcome.probabilities, outcome.events), targets
+                else:
+                    lead = worth((outcome, targets), i, delta, values[0])
+                    lead -= worth(arena.move(state, kept), i, delta, values[1])
+                    moves[actions] = (
+                        Outcome((lead / (ONE - delta),) * len(idle), (ONE,), (0,)),
+                        [()],
+                    )
+            return moves
+
+        return self._optimum("together", [arena.origin], stopping)[arena.origin]
+
+    def _optimum(self, phase: str, starts: Sequence[State], choices: Any) -> dict[State, fmpq]:
+        """Policy iteration, from the last policy of this phase; the "own" play is minimised."""
+        i, delta, policy = self.player, self.arena.profile.discount, self._policies[phase]
+        is_better, names = lt if phase == "own" else gt, list[list[Actions]]()
+
+        def expand(state: State) -> list[Move]:
+            found = choices(state)
+            names.append(list(found))
+            return list(found.values())
+
+        process = explore(delta, [], expand, starts)
+        self.spend(_MOVES_PER_UNIT // 3 + process.transitions)
+        chosen = [
+            row.index(policy[state]) if policy.get(state) in row else 0
+            for state, row in zip(process.states, names, strict=True)
+        ]
+        values, is_stable = [], not starts
+        while not is_stable:
+            moves = [[row[k]] for row, k in zip(process.moves, chosen, strict=True)]
+            values, is_stable = state_values(Graph(delta, process.states, [], moves), i), True
+            for s, row in enumerate(process.moves):
+                best = values[s]
+                for k, move in enumerate(row):
+                    if k != chosen[s] and is_better(x := worth(move, i, delta, values), best):
+                        best, chosen[s], is_stable = x, k, False
+        policy.update(zip(process.states, map(list.__getitem__, names, chosen), strict=True))
+        return dict(zip(process.states, values, strict=True))
+
+    def _followed(self, partial: Partial, movers: set[int]) -> Partial:
+        """`partial`, extended nearest first to all that both plays meet, as the bound would play."""
+        arena, table = self.arena, dict(partial)
+        order = [("together", arena.origin)]
+        seen = set(order)
+        for phase, state in order:
+            players = movers - {self.player} if phase == "own" else movers
+            liked = self._policies[phase].get(state) or self._allowed(state, table, ())[0]
+            for j in sorted(players):
+                table.setdefault((j, state[j]), liked[j])
+            (actions,) = self._allowed(state, table, players)
+            steps = [(phase, actions)]
+            if phase == "together" and actions != self._kept(state, actions):
+                steps = [("apart", actions), ("own", self._kept(state, actions))]
+            for after in ((p, t) for p, a in steps for t in arena.move(state, a)[1]):
+                if after not in seen:
+                    seen.add(after)
+                    order.append(after)
+        return table

@@ -1,0 +1,186 @@
+"""The variational conditions C(i) and C(ii) at a profile."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.programs import Program
+from qrep_theory.exact.reading import rational, whole
+from qrep_theory.exact.writing import decimal_text, short, to_sympy
+from qrep_theory.model.data import save
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.report import Block, Grid, Line, Result, unlisted
+from qrep_theory.storage import FilePath, about_file, data_format
+from qrep_theory.variational import behavioural, mixed
+from qrep_theory.variational.brackets import Bracket, bracket
+from qrep_theory.variational.curves import Curve, Witness
+from qrep_theory.variational.tables import Arena, Tables, in_space
+from qrep_theory.variational.transform import read_q
+
+HISTORIES = 6_000  # of one player
+
+
+@dataclass(frozen=True, repr=False)
+class Conditions(Result):
+    """C(i) and C(ii) at a profile pi*. Each verdict is True, False, or None if undecided.
+
+    Attributes
+    ----------
+    C1
+        Whether ``<v(pi*), pi - pi*> <= 0`` for all pi.
+    C2
+        Whether ``<v(pi), pi - pi*> < 0`` for all pi near pi* and outside S(pi*).
+    equilibrium, strict
+        Those concepts, against deviations in the same space.
+    margin
+        The least that a table which changes the play loses; in the behavioural space, the least
+        that another action loses at a history. None if there is none or it was not found.
+    radius
+        If C2 holds, it does so wherever no weight is as far as this from that of pi*.
+    curve, witness
+        If C2 fails, a curve into pi* that breaks it, and a rational point of that curve.
+    largest_radius
+        Its bracket, if a `width` was asked for and C2 holds.
+    programs, optima
+        The linear programs that were solved, by name, and their exact maxima. Each has its cvxpy
+        form as ``problem``.
+    """
+
+    C1: bool | None
+    C2: bool | None
+    q: sympy.Expr
+    space: str
+    equilibrium: bool | None
+    strict: bool | None
+    reasons: dict[str, str]
+    margin: sympy.Expr | None
+    radius: sympy.Expr | None
+    curve: Curve | None
+    witness: Witness | None
+    largest_radius: Bracket | None
+    optima: dict[str, sympy.Expr]
+    programs: dict[str, Program] = unlisted()
+
+    def report(self) -> list[Block]:
+        rows = [["C(i)", self.C1, self.reasons["C1"]], ["C(ii)", self.C2, self.reasons["C2"]]]
+        margin = Line() if self.margin is None else Line("; margin ", self.margin)
+        blocks: list[Block] = [
+            Line(f"The conditions over {self.space} strategies, at q = ", self.q),
+            Grid(["condition", "holds", "why"], rows),
+            Line("Equilibrium: ", self.equilibrium, "; strict: ", self.strict, margin),
+        ]
+        if self.C1 and self.equilibrium is False:
+            blocks.append(Line("C(i) holds here although the profile is no equilibrium."))
+        if self.radius is not None:
+            blocks.append(Line("Certified radius: ", _number(self.radius)))
+        if self.curve and self.witness:
+            blocks += [*self.curve.report(), _witness(self.witness)]
+        if found := self.largest_radius:
+            ends = ["between ", _number(found.lower), " and "] * (found.lower != found.upper)
+            wide = "" if found.is_narrow else "; the budget ran out before the width was reached"
+            blocks.append(Line("Largest radius: ", *ends, _number(found.upper), wide))
+            blocks += [_witness(found.witness)] if found.witness else []
+        return blocks
+
+
+def _number(x: sympy.Expr) -> str:
+    if not x.is_Rational:
+        return f"about {decimal_text(x)}"
+    return short(x) if x.q <= 1000 or "~" in short(x) else f"{short(x)} ({decimal_text(x, 4)})"
+
+
+def _witness(witness: Witness) -> Line:
+    product = _number(witness.inner_product)
+    return Line("Witness at distance ", witness.distance, ", with inner product ", product)
+
+
+def conditions(
+    profile: Profile,
+    q: Any,
+    *,
+    space: str | None = None,
+    within: Any = None,
+    width: Any = None,
+    discount: Any = None,
+    budget: int = limits.BUDGET,
+    output: FilePath | None = None,
+) -> Conditions:
+    """Decide the talk's conditions C(i) and C(ii) at a profile.
+
+    Parameters
+    ----------
+    q
+        A rational that is not negative.
+    space
+        "mixed" or "behavioural", as for `q_gradient`. The second takes the continuation gradient.
+    within
+        No weight of the witness is further than this from the profile's. By default 1/10.
+    width
+        In a one-shot game, bracket the largest radius of C(ii) to this width.
+    budget
+        The work allowed to each search. Past it, a verdict is undecided or a bracket wider.
+    output
+        Where to save the witness, if C(ii) fails.
+
+    Examples
+    --------
+    >>> from qrep_theory import Game, Profile, Table
+    >>> game = Game.from_arrays([[3, 0], [5, 1]], [[3, 5], [0, 1]], actions=[["C", "D"]] * 2)
+    >>> grim = Table(1, {"": "C", "C C": "C"}, otherwise="D")
+    >>> profile = Profile(game, [grim, grim], "9/10")
+    >>> conditions(profile, 0).C2, conditions(profile, 1).C2
+    (True, False)
+    """
+    q, budget = read_q(rational(q, "q")), whole(budget, "budget")
+    within = fmpq(1, 10) if within is None else _positive(within, "within")
+    width = None if width is None else _positive(width, "width")
+    if output is not None:
+        with about_file(output):
+            data_format(output)
+    profile, space = in_space(as_profile(profile, discount).played().numeric(), space)
+    if profile.tremble and not profile.tremble.own:
+        raise ModelError("the conditions need values that count a player's own trembles")
+    is_mixed = space == "mixed" or profile.is_one_shot
+    if width is not None and not (is_mixed and all(recall == 0 for recall in profile.recalls)):
+        raise ModelError("width brackets the largest radius, which needs a one-shot game")
+    largest = None
+    if is_mixed:
+        arena = Arena(in_space(profile, "mixed")[0], HISTORIES)
+        found = mixed.decide(arena, q, budget)
+        if width is not None and found.radius is not None:
+            largest = bracket(arena, q, found.radius, width, budget)
+    else:
+        tables = [Tables.of(strategy, HISTORIES) for strategy in profile.strategies]
+        found = behavioural.decide(profile, tables, q, budget)
+    witness = found.curve and found.curve.witness(q, within)
+    if witness and output is not None:
+        save(witness.profile, output)
+    return Conditions(
+        found.C1,
+        found.C2,
+        to_sympy(q),
+        space,
+        found.equilibrium,
+        found.strict,
+        found.reasons,
+        None if found.margin is None else to_sympy(found.margin),
+        None if found.radius is None else to_sympy(found.radius),
+        found.curve,
+        witness,
+        largest,
+        {name: to_sympy(answer.value) for name, (_, answer) in found.programs.items()},
+        {name: program for name, (program, _) in found.programs.items()},
+    )
+
+
+def _positive(value: object, what: str) -> fmpq:
+    x = rational(value, what)
+    if x <= 0:
+        raise ModelError(f"{what} must be positive, not {short(x)}")
+    return x

@@ -1,0 +1,186 @@
+"""Deciding C(i) and C(ii) over mixed strategies. docs/gradients.md gives the arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, combinations, count
+
+from flint import fmpq
+
+from qrep_theory.exact.programs import Program
+from qrep_theory.exact.scalars import ONE, ZERO, total
+from qrep_theory.variational import radii
+from qrep_theory.variational.curves import Curve, Shift
+from qrep_theory.variational.dominance import Exhausted, Leads, Partial
+from qrep_theory.variational.findings import Findings, all_hold
+from qrep_theory.variational.replies import Replies
+from qrep_theory.variational.tables import Arena, Word, payoff_range
+
+
+def decide(arena: Arena, q: fmpq, budget: int) -> Findings:
+    findings = Findings()
+    replies = {i: Replies(arena, i, budget) for i in arena.active}
+    findings.equilibrium = all_hold(own.passes(strictly=False) for own in replies.values())
+    findings.strict = all_hold(own.passes(strictly=True) for own in replies.values())
+    shares = {i: own.pose(findings, q) for i, own in replies.items()}
+    findings.C1 = all_hold(shares.values())
+    findings.reasons["C1"] = _stationarity(replies, shares, q)
+    if replies and all(own.is_exact for own in replies.values()):
+        findings.margin = min(own.value - own.ceiling for own in replies.values())
+    mixer = next((own for own in replies.values() if len(own.weights) > 1), None)
+    if findings.strict is None:
+        findings.reasons["C2"] = "the search for a deviation that does not lose ran out of budget"
+    elif not findings.strict:
+        _refute_alone(findings, next(r for r in replies.values() if r.passes(True) is False))
+    elif not q:
+        rows = radii.projected(arena, replies)
+        if mixer is None and len(replies) == 2 and radii.is_listed(arena):
+            rows = radii.bilinear(arena, replies)
+        elif not any(arena.profile.recalls):
+            rows = radii.losing(arena, replies)
+        findings.prove("the profile is a strict equilibrium, and q = 0", rows, ONE)
+    elif mixer:
+        _refute_mix(findings, mixer, q)
+    else:
+        _decide_pure(findings, arena, replies, q, budget)
+    return findings
+
+
+def _stationarity(
+    replies: Mapping[int, Replies], shares: Mapping[int, bool | None], q: fmpq
+) -> str:
+    for i, own in replies.items():
+        if shares[i] is False:
+            worths = own.support if q else own.worths
+            best, base = map(own.tables.label, (max(worths, key=worths.__getitem__), own.base))
+            return f"player {i + 1} earns more by {best} than by {base}"
+    if None in shares.values():
+        return "the search for a deviation that gains ran out of budget"
+    return "each player's support earns one amount" if q else "no deviation gains"
+
+
+def _refute_alone(findings: Findings, own: Replies) -> None:
+    """Weight moves from the worst table of the support to one that is as good as the best."""
+    assert own.rival is not None
+    verb = "gains" if own.rivals[own.rival] > own.value else "loses nothing"
+    shift = Shift(own.player, own.base, own.rival)
+    findings.refute(
+        f"player {own.player + 1} {verb} by {own.tables.label(own.rival)}, which changes the play",
+        Curve.of(own.arena.profile, own.arena.tables, [shift], own.weights[own.base] / 2),
+    )
+
+
+def _refute_mix(findings: Findings, own: Replies, q: fmpq) -> None:
+    """Moving t within the support lifts the weighted mean offset above that of a table at t**3."""
+    heavy, light, *_ = sorted(own.weights, key=own.weights.__getitem__, reverse=True)
+    loser = (int(not light[0]), *light[1:])
+    shifts = [Shift(own.player, light, heavy), Shift(own.player, light, loser, 3)]
+    t_max = min(own.weights[light] / 2, min(q, ONE) / (len(own.weights) + 1))
+    findings.refute(
+        f"player {own.player + 1} mixes off the path, and q > 0",
+        Curve.of(own.arena.profile, own.arena.tables, shifts, t_max),
+    )
+
+
+def _decide_pure(
+    findings: Findings, arena: Arena, replies: Mapping[int, Replies], q: fmpq, budget: int
+) -> None:
+    """C(ii) holds if each lead against fewer than q + 1 deviators is outweighed."""
+    rows, doubt = [*radii.losing(arena, replies)], None
+    free = [i for i, own in replies.items() if len(own.path) < len(own.tables.windows)]
+    for i in free:
+        losses: list[fmpq] = []
+        try:
+            for changes in _unanswered(Leads(arena, i, budget), replies, q, losses):
+                if curve := _steep_curve(arena, i, changes, q):
+                    labels = {j: arena.tables[j].label(word) for j, word in changes.items()}
+                    against = " and ".join(
+                        f"player {j + 1}'s {x}" for j, x in labels.items() if j != i
+                    )
+                    why = f"{labels[i]} keeps player {i + 1} on the path, and does better against "
+                    return findings.refute(why + against, curve)
+                doubt = f"player {i + 1} can do better off the path only if several others move"
+        except Exhausted:
+            doubt = doubt or f"the search of player {i + 1}'s tables ran out of budget"
+        if losses:
+            rows.append(
+                ((len(replies) - 1) * (min(losses) + payoff_range(arena.profile, i)), min(losses))
+            )
+    if doubt:
+        findings.reasons["C2"] = doubt
+        return None
+    why = "the profile is a strict equilibrium"
+    if free:
+        rows += radii.absorbing(arena, replies, q)
+        why += ", and no table that keeps to the path does better against a deviation"
+        why += ", unless rarer than what outweighs it" * (len(replies) > 2)
+    return findings.prove(why, rows, radii.modal(arena, q))
+
+
+def _unanswered(
+    leads: Leads, replies: Mapping[int, Replies], q: fmpq, losses: list[fmpq]
+) -> Iterator[dict[int, Word]]:
+    """Tables with a lead, where the player's loses against no smaller group of the others'.
+
+    Such a loss is likelier than the lead, and so outweighs it. Those found are added to `losses`.
+    """
+    i, arena = leads.player, leads.arena
+    others = [j for j in replies if j != i]
+
+    def on_path(players: Sequence[int]) -> Partial:
+        return {(j, h): a for j in players for h, a in replies[j].path.items()}
+
+    def without_loss(partial: Partial, groups: Sequence[Sequence[int]]) -> Iterator[Partial]:
+        pending = [(partial, 0)]
+        while pending:
+            partial, k = pending.pop()
+            if k == len(groups):
+                yield partial
+                continue
+            for table in leads.settling(partial, groups[k]):
+                if (lead := arena.lead(i, leads.words(table, [i, *groups[k]]))) < 0:
+                    losses.append(-lead)
+                else:
+                    pending.append((table, k + 1))
+
+    for j in others:
+        for partial in leads.positive(on_path([i]), [j]):
+            yield leads.words(partial, [i, j])
+    groups = list(_subsets(others))[1:]
+    for deviators in (
+        combinations(others, min(int(q.ceil()), len(others))) if len(others) > 1 else ()
+    ):
+        for partial in leads.positive(on_path([j for j in replies if j not in deviators]), others):
+            for table in without_loss(partial, groups[:-1]):
+                changes = (leads.words(table, [i, *group]) for group in groups)
+                yield next(words for words in changes if arena.lead(i, words) > 0)
+
+
+def _subsets(players: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    return chain.from_iterable(combinations(players, n) for n in range(len(players) + 1))
+
+
+def _steep_curve(arena: Arena, i: int, changes: Mapping[int, Word], q: fmpq) -> Curve | None:
+    """Powers of t for each player's weight on their table, at which player i's lead prevails.
+
+    The inner product is a sum of terms ``2 x_j phi(x_j) P(group) lead_j(group)``, where phi(x) lies
+    between ``x**q / 2`` and ``x**q``. Each negative one must be of higher order than player i's.
+    """
+    players, rows, losses = list(changes), [], ZERO
+    for j in players:
+        for group in _subsets([k for k in players if k != j]):
+            if (lead := arena.lead(j, {k: changes[k] for k in (j, *group)})) < 0:
+                losses -= lead
+                rows.append([1 - (k in (j, *group)) + q * ((k == i) - (k == j)) for k in players])
+    floors = [({k: -1}, -1) for k in range(len(players))]
+    program = Program([-1] * len(players), [*((row, -1) for row in rows), *floors])
+    if not (point := program.solve(propose=False).point):
+        return None
+    powers = next(
+        whole
+        for whole in ([int((scale * x).ceil()) for x in point] for scale in count(1))
+        if all(total(a * x for a, x in zip(row, whole, strict=True)) <= -1 for row in rows)
+    )
+    shifts = [Shift(j, arena.first[j], changes[j], k) for j, k in zip(players, powers, strict=True)]
+    t_max = min(fmpq(1, 2), arena.lead(i, changes) / (2 * losses))
+    return Curve.of(arena.profile, arena.tables, shifts, t_max)
