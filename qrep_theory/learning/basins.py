@@ -1,0 +1,272 @@
+"""`basin`: the share of random starts that learning brings to each class of profiles."""
+
+from __future__ import annotations
+
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from itertools import product
+from math import prod
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError
+from qrep_theory.exact.reading import rational, whole
+from qrep_theory.exact.writing import to_sympy
+from qrep_theory.learning.arrays import Array
+from qrep_theory.learning.classes import Class
+from qrep_theory.learning.dynamics import Dynamics, read_marks
+from qrep_theory.learning.estimators import Estimator
+from qrep_theory.learning.options import generator, is_several, read_target, share, start_of
+from qrep_theory.learning.runs import compact, standing
+from qrep_theory.learning.shares import Basin, Cell, Outcome, tally
+from qrep_theory.learning.space import Space
+from qrep_theory.model.data import to_data
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.storage import FilePath
+from qrep_theory.sweeps import sweep
+
+RUNS = 5_000_000  # starts times cells
+CELLS = 10_000
+_MARKS = 300  # steps at which a run's distance is read
+_TASK_STEPS, _TASK_STARTS = 200_000, 20  # the most in one task, unless one start has more steps
+_TRIAL_STEPS = 200
+
+
+def basin(
+    profile: Profile,
+    q: Any = 1,
+    steps: Any = 10_000,
+    gamma: Any = "1/2",
+    p: Any = "3/4",
+    m: Any = 10,
+    *,
+    starts: int = 200,
+    spread: Any = None,
+    discount: Any = None,
+    space: str | None = None,
+    gradient: str | None = None,
+    recall: Any = None,
+    among: str = "all",
+    epsilon: Any = None,
+    epsilon_decay: Any = None,
+    score: str = "consistent",
+    estimator: Estimator | None = None,
+    noise: Any = 0,
+    noise_growth: Any = 0,
+    bias: Any = None,
+    bias_decay: Any = 0,
+    target: Profile | None = None,
+    tolerance: Any = "1/100",
+    confidence: Any = "0.95",
+    seed: int = 0,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool = True,
+) -> Basin:
+    """Run `learn` from many random starts, and count those that end in each class S(pi).
+
+    A list for `q`, `steps`, `gamma`, `p`, `m`, `spread` or `discount` is an axis of a grid, and
+    every cell has the same starts. A value for each player goes one level down: ``q=[(0, 1)]``.
+
+    Parameters
+    ----------
+    starts, spread
+        Each start lies `spread` of the way from the profile to a uniformly random point: 1 is
+        anywhere. Left out it is 1/10, or 1 for a game without strategies.
+    target
+        The profile whose class each cell's `share` is about; left out, `profile`.
+    tolerance
+        A run has reached a class if it ends within this distance of it. It also bounds the regret
+        that counts as near an equilibrium, as in `learn`.
+    confidence
+        The level of the Clopper-Pearson interval around each share.
+    workers, executor
+        The most processes, or any `concurrent.futures.Executor`. The result depends on neither.
+    checkpoint
+        A file that keeps finished work. The same call resumes from it.
+
+    The other parameters are those of `learn`.
+
+    Examples
+    --------
+    >>> from qrep_theory import Profile, catalog
+    >>> stag = Profile(catalog.stag_hunt(), ["C", "C"], discount=0)
+    >>> [cell.share for cell in basin(stag, q=0, spread=[0.2, 1], starts=40).cells]
+    [1.0, 0.275]
+    """
+    model, starts = as_profile(profile), whole(starts, "starts", least=1)
+    spread = ("1/10" if model.strategies else 1) if spread is None else spread
+    level = share(confidence, "confidence")
+    if not 0 < level < 1:
+        raise ModelError("confidence must be above 0 and below 1")
+    axes = {"q": q, "discount": discount, "gamma": gamma, "p": p, "m": m}
+    options = {
+        "space": space,
+        "gradient": gradient,
+        "recall": recall,
+        "among": among,
+        "epsilon": epsilon,
+        "epsilon_decay": epsilon_decay,
+        "score": score,
+        "estimator": estimator,
+        "noise": noise,
+        "noise_growth": noise_growth,
+        "bias": bias,
+        "bias_decay": bias_decay,
+    }
+    grid = _grid(axes | {"steps": steps, "spread": spread}, starts)
+    study = Study(model, target, grid, options, share(tolerance, "tolerance"), whole(seed, "seed"))
+    plans = [_planned(study, k).outline() for k in range(len(grid))]
+    tasks = [
+        (k, range(first, min(first + plan.batch, starts)))
+        for k, plan in enumerate(plans)
+        for first in range(0, starts, plan.batch)
+    ]
+    trial, seconds = _planned(study, 0).trial()
+    answers = sweep(
+        partial(_outcomes, study),
+        tasks,
+        workers=workers,
+        executor=executor,
+        checkpoint=checkpoint,
+        identity=checkpoint
+        and [study.identity(), [plan.identity for plan in plans], starts, trial],
+        seconds=seconds
+        * sum(plans[k].setting["steps"] * len(own) for k, own in tasks)
+        / len(tasks),
+        progress=progress,
+        label="batches of starts",
+    )
+    outcomes = defaultdict(list)
+    for (k, _), batch in zip(tasks, answers, strict=True):
+        outcomes[k] += [Outcome(*entry) for entry in batch]
+    cells = [
+        Cell(
+            **plan.setting,
+            **tally(outcomes[k], plan.target, level),
+            _starts=partial(_starts, study, k, starts),
+        )
+        for k, plan in enumerate(plans)
+    ]
+    first = _planned(study, 0).dynamics
+    facts = first.space.name, first.gradient, starts, study.seed, study.tolerance, level
+    return Basin(*facts, plans[0].target, tuple(cells))
+
+
+def _grid(axes: dict[str, Any], starts: int) -> list[dict[str, Any]]:
+    values = {name: list(axis) if is_several(axis) else [axis] for name, axis in axes.items()}
+    for name, axis in values.items():
+        if not axis:
+            raise ModelError(f"give at least one value of {name}")
+    cells = prod(map(len, values.values()))
+    limits.within(CELLS, cells, "cells in a grid")
+    limits.within(RUNS, cells * starts, "runs in one sweep")
+    return [dict(zip(values, cell, strict=True)) for cell in product(*values.values())]
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that a worker needs. It is known by its `token`, so each worker prepares a cell once."""
+
+    model: Profile = field(compare=False)
+    target: Profile | None = field(compare=False)
+    grid: list[dict[str, Any]] = field(compare=False)
+    options: dict[str, Any] = field(compare=False)
+    tolerance: float = field(compare=False)
+    seed: int = field(compare=False)
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def identity(self) -> list[Any]:
+        models = [model and to_data(model) for model in (self.model, self.target)]
+        return [*models, self.tolerance, self.seed]
+
+
+class Outline(NamedTuple):
+    """What is kept of a cell while others run."""
+
+    setting: dict[str, Any]
+    target: str | None
+    batch: int
+    identity: list[Any]
+
+
+class Plan:
+    """One cell of the grid, ready to run."""
+
+    def __init__(self, study: Study, cell: int) -> None:
+        setting = dict(study.grid[cell])
+        profile = study.model.with_discount(setting.pop("discount")).numeric()
+        steps, self.given_spread = setting.pop("steps"), setting.pop("spread")
+        self.study, self.spread = study, share(self.given_spread, "spread")
+        target = read_target(profile, study.target, spread=1)
+        self.dynamics = Dynamics.read(
+            profile, target=target, roams=True, **setting, **study.options
+        )
+        self.space = self.dynamics.space
+        self.centre = start_of(self.space)
+        self.marks = read_marks(steps, _MARKS, len(self.centre))
+        self.goal = target and Class.of(self.space, self.space.point(target))
+
+    def outline(self) -> Outline:
+        dynamics, steps = self.dynamics, int(self.marks[-1])
+        setting: dict[str, Any] = {
+            name: compact(tuple(map(to_sympy, getattr(dynamics.schedule, name))))
+            for name in ("q", "gamma", "p", "m")
+        }
+        setting |= {"discount": to_sympy(self.space.profile.discount), "steps": steps}
+        setting |= {"spread": to_sympy(rational(self.given_spread, "spread"))}
+        how = [self.space.name, self.space.edges.tolist(), dynamics.gradient, dynamics.pools]
+        identity = [*how, repr(setting), repr(dynamics.schedule), dynamics.bias.tolist()]
+        batch = max(1, min(_TASK_STARTS, _TASK_STEPS // max(steps, 1)))
+        target = self.goal.name() if self.goal else None
+        return Outline(setting | {"schedule": dynamics.check()}, target, batch, identity)
+
+    def start(self, number: int) -> tuple[Array, np.random.Generator]:
+        rng = generator(self.study.seed, number)
+        return self.space.spread(self.centre, self.spread, rng), rng
+
+    def trial(self) -> tuple[list[float] | None, float]:
+        """Compile before workers start, and time a step. An estimator is known by its work."""
+        (x, rng), steps = self.start(0), np.array([0, 2])
+        end = self.dynamics.run(x, steps, rng)[0][-1]
+        standing(self.space, end, 0)
+        began = perf_counter()
+        self.dynamics.run(x, steps, rng)
+        if (seconds := perf_counter() - began) < 1e-3:
+            steps, began = np.array([0, _TRIAL_STEPS]), perf_counter()
+            self.dynamics.run(x, steps, rng)
+            seconds = perf_counter() - began
+        return end.round(10).tolist() if self.dynamics.estimator else None, seconds / steps[-1]
+
+    def outcome(self, number: int) -> Outcome:
+        x, rng = self.start(number)
+        points, _ = self.dynamics.run(x, self.marks, rng)
+        _, is_near, nearest = standing(self.space, points[-1], self.study.tolerance)
+        for found in filter(None, (self.goal, nearest)):
+            outside = np.flatnonzero(found.distance(points) > self.study.tolerance)
+            entry = outside[-1] + 1 if len(outside) else 0
+            if entry < len(points):
+                key = "target" if found is self.goal else str(found.key)
+                return Outcome(key, found.name(), is_near, int(self.marks[entry]))
+        return Outcome(None, None, is_near, None)
+
+
+_planned = lru_cache(maxsize=2)(Plan)
+
+
+def _outcomes(study: Study, task: tuple[int, Sequence[int]]) -> list[list[Any]]:
+    cell, numbers = task
+    return [list(_planned(study, cell).outcome(number)) for number in numbers]
+
+
+def _starts(study: Study, cell: int, count: int) -> tuple[Space, Array]:
+    plan = _planned(study, cell)
+    return plan.space, np.array([plan.start(number)[0] for number in range(count)])

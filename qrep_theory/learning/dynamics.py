@@ -1,0 +1,196 @@
+"""Running the iteration from a start: compiled where it can be, in short legs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from qrep_theory import limits
+from qrep_theory.errors import ModelError, located, quoted
+from qrep_theory.exact.reading import rational, whole
+from qrep_theory.learning import kernels
+from qrep_theory.learning.arrays import Array, Episodes, Leg, real
+from qrep_theory.learning.estimators import Estimator, Probe, estimated
+from qrep_theory.learning.options import by_player, chosen, space_of
+from qrep_theory.learning.schedule import Schedule, TheoremCheck, check_theorem
+from qrep_theory.learning.space import Space
+from qrep_theory.model.names import mapping
+from qrep_theory.model.profile import Profile
+
+STEPS = 10**15
+KEPT_WEIGHTS = 20_000_000  # in one trajectory; past it, fewer points are kept
+_LEG = 0.1  # seconds between returns to Python
+
+
+@dataclass(eq=False)
+class Dynamics:
+    """A space and a rule for moving in it.
+
+    `gradient` is "exact" in the mixed space, "continuation" or "reach" in the behavioural one, or
+    "reinforce", or "estimator" for a user's.
+    """
+
+    space: Space
+    schedule: Schedule
+    gradient: str
+    exact_gradient: str  # the one that it is, or estimates
+    pools: bool
+    estimator: Estimator | None
+    bias: Array
+    _stride: int = field(default=1, init=False)  # steps in a leg
+
+    @classmethod
+    def read(
+        cls,
+        profile: Profile,
+        *,
+        space: str | None = None,
+        gradient: str | None = None,
+        recall: Any = None,
+        among: str = "all",
+        score: str = "consistent",
+        estimator: Estimator | None = None,
+        bias: Any = None,
+        target: Profile | None = None,
+        roams: bool = False,
+        **options: Any,
+    ) -> Dynamics:
+        """From the options of `learn`; those of the schedule that are None take their defaults."""
+        players = profile.game.players
+        gradient = read_gradient(gradient)
+        options = {name: value for name, value in options.items() if value is not None}
+        if gradient == "reinforce" and "epsilon" not in options:
+            options = {"epsilon": "1/10", "epsilon_decay": "1/3"} | options
+        schedule = Schedule.read(players, **options)
+        if estimator is not None and (not callable(estimator) or gradient == "reinforce"):
+            raise ModelError("an estimator must be a function, and takes the place of reinforce")
+        biases = by_player(bias, players, "bias", lambda table, _: mapping(table or {}, "a bias"))
+        roams = roams or estimator is not None
+        moves = zip(schedule.q, schedule.epsilon, schedule.noise, biases, strict=True)
+        everywhere = [roams or not q or any(errors) for q, *errors in moves]
+        is_mixed = any(strategy.is_mixed for strategy in profile.strategies)
+        if space is None and gradient in ("continuation", "reach") and not is_mixed:
+            space = "behavioural"
+        found = space_of(profile, space, recall, among, everywhere, target)
+        if target is not None:
+            with located("the target"):
+                found.weights_of(target)  # refused now, and not after the run
+        exact = "exact" if found.is_mixed else "continuation"
+        exact = "reach" if not found.is_mixed and gradient in ("reach", "reinforce") else exact
+        name = "estimator" if estimator else gradient if gradient == "reinforce" else exact
+        pools = chosen(score, "consistent drawn", "score") == "consistent"
+        return cls(found, schedule, name, exact, pools, estimator, _bias(found, biases))
+
+    @cached_property
+    def q(self) -> Array:
+        return self.schedule.floats("q")
+
+    @cached_property
+    def rules(self) -> Array:
+        return self.schedule.rules(self.space, self.bias)
+
+    @cached_property
+    def _episodes(self) -> Episodes:
+        return self.space.episodes(self.pools)
+
+    def check(self) -> TheoremCheck:
+        is_biased = [part.any() for part in self.space.split(self.bias)]
+        return check_theorem(self.schedule, self.space, self.gradient, is_biased)
+
+    def explored(self, x: Array, n: int) -> Array:
+        """The point that is played at step n."""
+        epsilon = self.rules["epsilon"]
+        if not epsilon.any():
+            return x
+        return self.space.explored(x, epsilon / float(n) ** self.rules["epsilon_decay"])
+
+    def field(self, x: Array) -> Array:
+        """The q-gradient at a point, without sampling."""
+        return self.space.transformed(x, self.space.worths(x, self.exact_gradient), self.q)
+
+    def estimate(self, x: Array, n: int, rng: np.random.Generator) -> Array:
+        """The q-gradient as the players have it when they play x, before noise and bias."""
+        if self.estimator is not None:
+            probe = Probe(n, rng, self.space, x, self.q, self.exact_gradient)
+            return estimated(self.estimator, probe)
+        if self.gradient != "reinforce":
+            return self.field(x)
+        u = np.empty_like(x)
+        kernels.worths(self._episodes, x, u, rng)
+        return self.space.transformed(x, u, self.q)
+
+    def run(
+        self,
+        start: Array,
+        marks: Array,
+        rng: np.random.Generator,
+        tick: Callable[[int], object] = lambda steps: None,
+    ) -> tuple[Array, int]:
+        """The point after each marked step, from step 0 on, and how many periods were sampled."""
+        x, scratch = start.copy(), np.zeros((4, len(start)))
+        scratch[3] = self.bias
+        points = np.tile(x, (len(marks), 1))
+        is_sampled = self.gradient == "reinforce"
+        source = self.space.episodes(self.pools) if is_sampled else None
+        if self.gradient == self.exact_gradient:
+            source = self.space.source(self.gradient)
+        changes = self.rules["is_perturbed"] | (self.rules["epsilon_decay"] > 0)
+        done, steps = 0, int(marks[-1])
+        while done < steps:
+            began, kept = time.perf_counter(), np.searchsorted(marks, done, "right")
+            last = min(done + self._stride, steps)
+            leg = Leg(
+                done + 1, last, marks[kept:], points[kept:], not (is_sampled or changes.any())
+            )
+            if source is None:
+                self._advance(x, scratch, leg, rng)
+            elif kernels.advance(source, self.rules, x, scratch, leg, rng):
+                break
+            pace = (last - done) / max(time.perf_counter() - began, 1e-6)
+            self._stride = max(1, min(int(pace * _LEG), 64 * self._stride))
+            tick(last - done)
+            done = last
+        return points, int(source.rounds[0]) if is_sampled and source else 0
+
+    def _advance(self, x: Array, scratch: Array, leg: Leg, rng: np.random.Generator) -> None:
+        """`kernels.advance`, for a gradient that Python must supply."""
+        kept = 0
+        for n in range(leg.first, leg.last + 1):
+            scratch[1] = self.estimate(self.explored(x, n), n, rng)
+            kernels.move(self.rules, x, scratch, n, rng)
+            if n == leg.marks[kept]:
+                leg.points[kept], kept = x, kept + 1
+
+
+def read_gradient(gradient: str | None) -> str | None:
+    names = "exact continuation reach reinforce"
+    return None if gradient is None else chosen(gradient, names, "gradient")
+
+
+def read_marks(steps: object, keep: object, weights: int) -> Array:
+    """The steps to keep: half evenly spaced and half geometrically, so that both axes plot well."""
+    steps = whole(steps, "steps")
+    limits.within(STEPS, steps, "steps")
+    count = kept_points(keep, weights)
+    if steps < count:
+        return np.arange(steps + 1)
+    even = np.linspace(0, steps, max(2, count - count // 2))
+    return np.unique(np.r_[even, np.geomspace(steps, 1, count // 2)].round().astype(np.int64))
+
+
+def kept_points(keep: object, weights: int) -> int:
+    return min(whole(keep, "keep", least=2), max(2, KEPT_WEIGHTS // weights))
+
+
+def _bias(space: Space, biases: tuple[Mapping[Any, Any], ...]) -> Array:
+    vector = np.zeros(space.spans[-1])
+    for i, table in enumerate(biases):
+        for name, amount in table.items():
+            with located("bias"):
+                vector[space.position(i, name)] += real(rational(amount, quoted(name)), "it")
+    return vector

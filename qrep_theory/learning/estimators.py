@@ -1,0 +1,103 @@
+"""What a user's own estimator of the q-gradient is given, and what it must return."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from qrep_theory.errors import ModelError, located
+from qrep_theory.learning import kernels
+from qrep_theory.learning.arrays import MAGNITUDE, Array
+from qrep_theory.learning.space import Space
+from qrep_theory.model.names import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """One play of the repeated game, which goes on after each period with probability delta.
+
+    Attributes
+    ----------
+    actions, periods, payoffs
+        ``[period, player]``: the action chosen, the number of the period seen, and the payoff.
+    histories
+        ``[period, player]``: in the behavioural space, the row of the history that was acted on.
+    drawn
+        In the mixed space, each player's pure strategy.
+    returns
+        ``1 - delta`` times each player's undiscounted sum of payoffs. Its mean is their value.
+    """
+
+    actions: Array
+    periods: Array
+    payoffs: Array
+    histories: Array | None
+    drawn: Array | None
+    returns: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """The state of play at step `n`. An estimator that draws only from `rng` is reproducible."""
+
+    n: int
+    rng: np.random.Generator
+    _space: Space
+    _x: Array
+    _q: Array
+    _gradient: str
+
+    @property
+    def weights(self) -> tuple[Array, ...]:
+        """What each player plays, exploration included: by strategy, or by history and action."""
+        return self._space.split(self._x.copy())
+
+    def worths(self) -> tuple[Array, ...]:
+        """The true worths, shaped as `weights`, up to a constant on each simplex."""
+        return self._space.split(self._space.worths(self._x, self._gradient))
+
+    def q_gradient(self, worths: Sequence[Any] | None = None) -> tuple[Array, ...]:
+        """The q-gradient that these worths give; left out, the true ones."""
+        u = _joined(self._space, self.worths() if worths is None else worths, "worths")
+        return self._space.split(self._space.transformed(self._x, u, self._q))
+
+    def episode(self) -> Episode:
+        """Sample one episode."""
+        space, source = self._space, self._space.episodes(pools=False, logged=True)
+        kernels.worths(source, self._x, np.empty_like(self._x), self.rng)
+        profiles, events = source.log[: source.rounds[0]].T
+        periods, drawn, histories = space.stage.seen[events], source.drawn - space.spans[:-1], None
+        if not space.is_mixed:
+            states = [space.agents.starts]
+            for row in periods[:-1]:
+                states.append(space.agents.steps[states[-1], row])
+            drawn, histories = None, np.array(states) - space.agents.starts
+        actions, payoffs = space.stage.actions[profiles], space.stage.paid[events]
+        return Episode(actions, periods, payoffs, histories, drawn, source.returns)
+
+
+Estimator: TypeAlias = Callable[[Probe], Sequence[Any]]
+
+
+def estimated(estimator: Estimator, probe: Probe) -> Array:
+    """An estimator's answer as one vector, checked."""
+    answer = estimator(probe)
+    with located(f"the estimator, at step {probe.n}"):
+        return _joined(probe._space, answer, "its answer")
+
+
+def _joined(space: Space, parts: object, what: str) -> Array:
+    vector, given = np.empty(space.spans[-1]), listed(parts, what)
+    if len(given) != len(space.players):
+        raise ModelError(f"{what} must hold an array for each of {len(space.players)} players")
+    for i, (own, part) in enumerate(zip(space.split(vector), given, strict=True)):
+        try:
+            own[:] = np.asarray(part, float).reshape(own.shape)
+        except (TypeError, ValueError):
+            raise ModelError(f"player {i + 1} needs numbers of the shape {own.shape}") from None
+    if not (np.abs(vector) <= float(MAGNITUDE)).all():
+        raise ModelError(f"{what} holds a number that is not finite, or is past 1e100")
+    return vector

@@ -1,0 +1,259 @@
+"""The mixed space: each player has a weight for each pure strategy."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, reduce
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from qrep_theory import limits
+from qrep_theory.equilibrium.best_responses import best_response
+from qrep_theory.errors import ModelError, TooLarge, located
+from qrep_theory.exact.scalars import Scalar
+from qrep_theory.learning import kernels
+from qrep_theory.learning.arrays import (
+    TRANSITIONS,
+    Agents,
+    Array,
+    Stage,
+    Tensor,
+    stacked,
+    window_steps,
+    windows,
+)
+from qrep_theory.learning.space import Regret, Space, word
+from qrep_theory.model.machine import Machine, Strategy, surely
+from qrep_theory.model.profile import Profile
+from qrep_theory.model.seat import Seat, Window
+
+PURE_STRATEGIES = 100_000  # of one player
+TABULATED = 2_000_000  # pure profiles; past it, values are computed against the supports only
+PURE_PROFILES = 20_000_000  # in one such gradient
+PURE_STATES = 2_000  # that one pure profile visits
+_SEARCHED = 64  # pure profiles in play, up to which a best response is searched for
+_NAMED = 400  # histories, up to which a listed strategy is named by its plays
+
+
+def count_tables(seat: Seat, recall: int | None) -> float:
+    """How many pure strategies a recall allows; infinite if they are past the limit."""
+    if recall is None or recall > 64 or seat.count(recall) > 10_000:
+        return np.inf
+    count = len(seat.actions) ** seat.count(recall)
+    return count if count <= PURE_STRATEGIES else np.inf
+
+
+class Tables:
+    """Every pure strategy of a recall, with the play after the last history changing fastest."""
+
+    def __init__(self, seat: Seat, recall: int | None) -> None:
+        if recall is None or count_tables(seat, recall) == np.inf:
+            memory = "unbounded recall" if recall is None else f"recall {recall}"
+            ways = "--among listed" if recall is None else "--among listed, or --space behavioural"
+            raise TooLarge(
+                f"these dynamics can give weight to every pure strategy of {memory}, and there are "
+                f"too many: the limit is {PURE_STRATEGIES:,}. Use {ways}"
+            )
+        self.seat, self.recall, self.windows = seat, recall, windows(seat, recall)
+        count, histories = int(count_tables(seat, recall)), len(self.windows)
+        limits.within(TRANSITIONS, count * histories * len(seat.periods), "transitions")
+        self.digits = len(seat.actions) ** np.arange(histories)[::-1]
+        self.plays = np.arange(count)[:, None] // self.digits % len(seat.actions)
+        starts = np.arange(count) * histories
+        steps = starts[:, None, None] + window_steps(seat, recall)
+        self.agents = Agents(self.plays.ravel(), steps.reshape(-1, len(seat.periods)), starts)
+
+    def index(self, machine: Machine) -> int:
+        return int(self.digits @ _plays(machine, self.windows))
+
+    def names(self) -> list[str]:
+        return [word(self.seat.actions, plays) for plays in self.plays.tolist()]
+
+    def strategy(self, weights: dict[int, Scalar]) -> Strategy:
+        tables = (
+            dict(zip(self.windows, map(surely, self.plays[k].tolist()), strict=True))
+            for k in weights
+        )
+        machines = tuple(Machine.of_table(self.seat, self.recall, table) for table in tables)
+        return Strategy(self.seat, machines, tuple(weights.values()))
+
+
+class Listed:
+    """Some pure strategies, each once however often and in whatever form it was given."""
+
+    def __init__(self, seat: Seat, recall: int | None, machines: Sequence[Machine]) -> None:
+        distinct: dict[object, Machine] = {}
+        for machine in machines:
+            distinct.setdefault(_behaviour(machine), machine)
+        self.seat, self.recall, self.machines = seat, recall, list(distinct.values())
+        self._numbers = {behaviour: k for k, behaviour in enumerate(distinct)}
+        self.agents = stacked(
+            [Agents(*map(np.array, (*_behaviour(machine), [0]))) for machine in self.machines]
+        )
+
+    def index(self, machine: Machine) -> int:
+        return self._numbers[_behaviour(machine)]
+
+    def names(self) -> list[str]:
+        if self.recall is None or self.recall > _NAMED or self.seat.count(self.recall) > _NAMED:
+            return [f"entry {k + 1}" for k in range(len(self.machines))]
+        histories = windows(self.seat, self.recall)
+        return [word(self.seat.actions, _plays(machine, histories)) for machine in self.machines]
+
+    def strategy(self, weights: dict[int, Scalar]) -> Strategy:
+        machines = [self.machines[k] for k in weights]
+        if Strategy(self.seat, tuple(machines)).recall != self.recall:
+            machines[0] = machines[0].stating(self.recall)
+        return Strategy(self.seat, tuple(machines), tuple(weights.values()))
+
+
+def _plays(machine: Machine, histories: Sequence[Window]) -> list[int]:
+    return [machine.plays[machine.after(window)][0][0] for window in histories]
+
+
+def _behaviour(machine: Machine) -> tuple[tuple[int, ...], tuple[tuple[int, ...], ...]]:
+    return tuple(play[0][0] for play in machine.plays), machine.steps
+
+
+class MixedSpace(Space):
+    is_mixed = True
+
+    def __init__(
+        self, profile: Profile, stage: Stage, menus: Sequence[Tables | Listed], name: str
+    ) -> None:
+        sizes = [len(menu.agents.starts) for menu in menus]
+        super().__init__(profile, stage, sizes, [1] * len(menus))
+        self.name, self.menus, self.agents = name, menus, stacked([menu.agents for menu in menus])
+        self.is_one_shot = not profile.discount and all(menu.recall == 0 for menu in menus)
+        self._columns: dict[tuple[int, ...], Array] = {}
+        self._wider: dict[int, MixedSpace] = {}
+
+    def _pure_values(self, choices: Sequence[Array]) -> Array:
+        """``[profile, player]`` for every pure profile that combines these strategies."""
+        shape, players = [*map(len, choices)], len(choices)
+        out, room, done, chunk = np.empty((prod(shape), players)), 30, 0, 8
+        while done < len(out):  # in pieces, so that Ctrl-C is heard
+            rows = np.arange(done, min(done + chunk, len(out)))
+            draws = np.stack(
+                [c[k] for c, k in zip(choices, np.unravel_index(rows, shape), strict=True)], 1
+            )
+            scratch = np.empty((room + 1, players + 1), np.int64), np.empty((room + 1, room + 1))
+            if kernels.pure_values(self.stage, self.agents, draws, out[done:], *scratch):
+                done += len(rows)
+                chunk = min(8 * chunk, max(1, 10**9 // room**3))
+            else:
+                limits.within(PURE_STATES, room + 1, "states in the play of one pure profile")
+                room, chunk = min(3 * room, PURE_STATES), 1
+        return out
+
+    @cached_property
+    def tensor(self) -> Tensor | None:
+        shape = self.sizes.tolist()
+        if prod(shape) > TABULATED:
+            return None
+        values = self._pure_values(self.split(np.arange(self.spans[-1])))
+        tables = [np.moveaxis(values[:, i].reshape(shape), i, -1).ravel() for i in self.players]
+        return Tensor(np.array(tables), self.edges, np.empty(prod(shape) // min(shape)))
+
+    def source(self, gradient: str) -> Tensor | None:
+        return self.tensor and self.tensor._replace(others=np.empty_like(self.tensor.others))
+
+    def worths(self, x: Array, gradient: str = "exact") -> Array:
+        if self.tensor is not None:
+            return super().worths(x, gradient)
+        everyone = self.split(np.arange(len(x)))
+        supports = [own[x[own] > 0].tolist() for own in everyone]
+        rivals = [[*supports[:i], [-1], *supports[i + 1 :]] for i in self.players]
+        work = sum(len(everyone[i]) * prod(map(len, rivals[i])) for i in self.players)
+        limits.within(PURE_PROFILES, work, "pure profiles in one gradient")
+        known, self._columns, u = self._columns, {}, np.zeros(len(x))
+        for i, own in enumerate(everyone):
+            for draws in product(*rivals[i]):
+                column = known.get(draws)
+                if column is None:
+                    choices = [own if k < 0 else np.array([k]) for k in draws]
+                    column = self._pure_values(choices)[:, i].copy()
+                self._columns[draws] = column
+                u[own] += prod(x[k] for k in draws if k >= 0) * column
+        return u
+
+    def values(self, x: Array) -> Array:
+        if self.tensor is not None:
+            return np.add.reduceat(x * self.worths(x), self.spans[:-1]) + self.stage.centre
+        supports = [own[x[own] > 0] for own in self.split(np.arange(len(x)))]
+        limits.within(TABULATED, prod(map(len, supports)), "pure profiles in one value")
+        chances = reduce(np.multiply.outer, [x[own] for own in supports]).ravel()
+        return chances @ self._pure_values(supports) + self.stage.centre
+
+    def regret(self, x: Array) -> Regret:
+        u = self.worths(x)
+        gains = np.add.reduceat(x * (self.by_simplex(np.maximum, u) - u), self.spans[:-1])
+        unlisted = [i for i in self.players if isinstance(self.menus[i], Listed)]
+        found = {i: self._gain_among_all(x, i) for i in unlisted}
+        for i, (gain, _) in found.items():
+            gains[i] = max(gains[i], gain)
+        return Regret(gains, all(is_best for _, is_best in found.values()))
+
+    def _gain_among_all(self, x: Array, player: int) -> tuple[float, bool]:
+        """What the best pure strategy of the player's recall gains, listed or not."""
+        menu = self.menus[player]
+        if count_tables(menu.seat, menu.recall) < np.inf:
+            wide = self._widened(player)
+            parts = list(self.split(x))
+            parts[player] = np.zeros(wide.sizes[player])
+            parts[player][0] = 1
+            best = wide.split(wide.worths(np.concatenate(parts)))[player].max()
+            return best + self.stage.centre[player] - self.values(x)[player], True
+        if prod(np.count_nonzero(part) for part in self.split(x)) <= _SEARCHED:
+            with suppress(TooLarge):
+                found = best_response(self.profile_at(x), player)
+                return float(found.lower) - self.values(x)[player], found.value is not None
+        return 0.0, False
+
+    def _widened(self, player: int) -> MixedSpace:
+        if player not in self._wider:
+            menus = list(self.menus)
+            menus[player] = Tables(menus[player].seat, menus[player].recall)
+            self._wider[player] = MixedSpace(self.profile, self.stage, menus, self.name)
+        return self._wider[player]
+
+    def names(self, player: int) -> list[str]:
+        return self.menus[player].names()
+
+    def weights_of(self, profile: Profile) -> list[dict[int, Scalar]]:
+        simplices: list[dict[int, Scalar]] = [{} for _ in self.menus]
+        for i, (menu, strategy) in enumerate(zip(self.menus, profile.strategies, strict=True)):
+            with located(f"player {i + 1}"):
+                for weight, machine in pure_entries(strategy, self.is_one_shot):
+                    if weight:
+                        k = menu.index(machine)
+                        simplices[i][k] = simplices[i].get(k, 0) + weight
+        return simplices
+
+    def with_weights(self, simplices: Sequence[dict[int, Scalar]]) -> Profile:
+        strategies = [menu.strategy(w) for menu, w in zip(self.menus, simplices, strict=True)]
+        profile = self.profile.with_strategies(strategies)
+        return profile if self.name == "mixed" else profile.collapsed()
+
+    def actions_at(self, x: Array, player: int, state: int) -> list[int]:
+        return [int(self.agents.plays[state])]
+
+
+def pure_entries(strategy: Strategy, is_one_shot: bool) -> list[tuple[Scalar, Machine]]:
+    """A strategy as a mix of pure ones. Only in a one-shot game is a lottery such a mix."""
+    entries = list(zip(strategy.weights, strategy.machines, strict=True))
+    if not strategy.has_lottery:
+        return entries
+    if not is_one_shot:
+        raise ModelError(
+            "a lottery is drawn at every visit, so no mix of pure strategies of the same recall "
+            "stands for it: use --space behavioural"
+        )
+    return [
+        (weight * p, Machine.of_table(strategy.seat, 0, {(): surely(action)}))
+        for weight, machine in entries
+        for action, p in machine.plays[0]
+    ]

@@ -1,0 +1,277 @@
+"""The result of learning: where a run went, and how near an equilibrium it ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from qrep_theory.equilibrium.verification import Verification, verify
+from qrep_theory.errors import TooLarge
+from qrep_theory.exact.reading import whole
+from qrep_theory.learning import kernels
+from qrep_theory.learning.arrays import Array
+from qrep_theory.learning.classes import Class
+from qrep_theory.learning.dynamics import Dynamics
+from qrep_theory.learning.schedule import TheoremCheck
+from qrep_theory.learning.space import Space
+from qrep_theory.model.data import save
+from qrep_theory.model.profile import Profile
+from qrep_theory.report import Block, Grid, Line, Result, unlisted
+from qrep_theory.storage import FilePath
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_STILL = 1e-12  # the largest move of a unit step, at rest
+_SHOWN = 4  # weights of one player in a report
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trajectory:
+    """The points that were kept of a run. Every array has a row for each.
+
+    Attributes
+    ----------
+    times
+        The step, or the time of a flow.
+    weights
+        For each player, by pure strategy or by history and action.
+    names
+        For each player, the name of each weight, in the order of the flattened rows.
+    distance, values, regret
+        As on `Run`; each is computed when it is first read.
+    """
+
+    times: Array
+    points: Array
+    _space: Space
+    _target: Class
+
+    @property
+    def weights(self) -> tuple[Array, ...]:
+        return self._space.split(self.points)
+
+    @cached_property
+    def names(self) -> tuple[list[str], ...]:
+        return tuple(map(self._space.names, self._space.players))
+
+    @cached_property
+    def distance(self) -> Array:
+        return self._target.distance(self.points)
+
+    @cached_property
+    def values(self) -> Array:
+        return np.array([self._space.values(x) for x in self.points])
+
+    @cached_property
+    def regret(self) -> Array:
+        return np.array([self._space.regret(x).gains for x in self.points])
+
+    def weight(self, player: int, name: str) -> Array:
+        """One weight along the run, such as ``weight(0, "CCDDD")`` or ``weight(1, "C C: D")``."""
+        return self.points[:, self._space.position(player, name)]
+
+    def __repr__(self) -> str:
+        return f"<Trajectory of {len(self.times):,} points>"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Run(Result):
+    """A run of the q-replicator. Its numbers are floats, so it proves nothing: `verify` does.
+
+    Attributes
+    ----------
+    steps, time, rounds
+        The steps taken; the time that a flow reached; the periods that REINFORCE played.
+    values, regret
+        Each player's value at the end, and gain from the best deviation found within their recall.
+        None if the space is too large to evaluate.
+    near_equilibrium
+        Whether the regret is within the tolerance. None if no gain was found but not every pure
+        deviation was covered.
+    at_rest
+        Whether the end is a rest point of the expected dynamics. At q > 0 every pure profile is.
+    target, distance
+        The name of the class S(pi*), and the most weight that one simplex must move to reach it.
+    schedule
+        Whether the convergence theorem's conditions are met; None for a flow.
+    weights
+        For each player, the positive weights at the end, by name.
+    """
+
+    space: str
+    gradient: str
+    q: tuple[float, ...]
+    steps: int
+    time: float | None
+    rounds: int
+    seed: int
+    values: tuple[float, ...] | None
+    regret: tuple[float, ...] | None
+    near_equilibrium: bool | None
+    at_rest: bool | None
+    target: str
+    distance: float
+    schedule: TheoremCheck | None
+    trajectory: Trajectory = unlisted()
+    _space: Space = unlisted()
+    _notes: tuple[str, ...] = unlisted()
+
+    @cached_property
+    def weights(self) -> tuple[dict[str, float], ...]:
+        ends = (part[-1].ravel().tolist() for part in self.trajectory.weights)
+        return tuple(
+            {name: w for name, w in zip(names, end, strict=True) if w}
+            for names, end in zip(self.trajectory.names, ends, strict=True)
+        )
+
+    @cached_property
+    def profile(self) -> Profile:
+        """The end as an exact profile, at full precision and summing to exactly 1."""
+        return self._space.profile_at(self.trajectory.points[-1])
+
+    def rounded(self, denominator: int = 100) -> Profile:
+        """The end with each weight as the nearest fraction of at most this denominator."""
+        denominator = whole(denominator, "the denominator", least=1)
+        return self._space.rounded(self.trajectory.points[-1], denominator)
+
+    def saved(self, output: FilePath | None, denominator: int | None = None) -> Run:
+        """This run, once its end is written to `output`, rounded if a denominator is given."""
+        if output is not None:
+            save(self.profile if denominator is None else self.rounded(denominator), output)
+        return self
+
+    def verify(self, denominator: int = 100, **options: Any) -> Verification:
+        """The exact verdicts on the `rounded` end. The options are those of `verify`."""
+        return verify(self.rounded(denominator), **options)
+
+    def plot(self, kind: str = "weights", ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the "weights", "values", "distance" or "regret" over time, or the "path"."""
+        from qrep_theory.plots.learning import plot_run
+
+        return plot_run(self, kind, ax=ax, **options)
+
+    def json_items(self) -> dict[str, Any]:
+        return {**super().json_items(), "weights": self.weights}
+
+    def report(self) -> list[Block]:
+        length = Line(self.steps, " step" + "s" * (self.steps != 1))
+        length = length if self.time is None else Line("Flow to time ", self.time)
+        how = f"{self.space} strategies, {self.gradient} gradient"
+        blocks: list[Block] = [Line(length, " at q = ", compact(self.q), f": {how}")]
+        unknown = ["too large"] * len(self.q)
+        columns = zip(self.values or unknown, self.regret or unknown, self.weights, strict=True)
+        rows = [[i, v, r, _heaviest(w)] for i, (v, r, w) in enumerate(columns, 1)]
+        if self._space.is_mixed:
+            blocks.append(Grid(["player", "value", "regret", "weights"], rows))
+        else:
+            blocks.append(Grid(["player", "value", "regret"], [row[:3] for row in rows]))
+            blocks.append(self._lotteries())
+        blocks += [Line(f"Distance to the class of {self.target}: ", self.distance)]
+        blocks += [Line(self._outcome()), *map(Line, self._notes)]
+        return blocks + (self.schedule.report() if self.schedule else [])
+
+    def _lotteries(self) -> Grid:
+        rows = []
+        for i, weights in enumerate(self.weights, 1):
+            lotteries: dict[str, dict[str, float]] = {}
+            for name, weight in weights.items():
+                history, _, action = name.rpartition(": ")
+                lotteries.setdefault(history, {})[action] = weight
+            rows += [[i, history, _heaviest(play)] for history, play in lotteries.items()]
+        return Grid(["player", "after", "play"], rows)
+
+    def _outcome(self) -> str:
+        if self.near_equilibrium:
+            return "The end is near an equilibrium, in floating point: verify decides exactly."
+        if self.near_equilibrium is None:
+            return "Whether the end is near an equilibrium is undecided: round it, and verify."
+        if self.at_rest:
+            return "The run stands still, but not at an equilibrium: a deviation gains."
+        return "The end is not near an equilibrium."
+
+
+def compact(values: tuple[Any, ...]) -> Any:
+    """One value if every player has the same."""
+    return values[0] if len(set(values)) == 1 else values
+
+
+def _heaviest(weights: dict[str, float]) -> list[object]:
+    order = sorted(weights.items(), key=lambda entry: -entry[1])
+    rest = [f"{len(order) - _SHOWN:,} more"] * (len(order) > _SHOWN)
+    return [*(Line(name, " ", weight) for name, weight in order[:_SHOWN]), *rest]
+
+
+class Standing(NamedTuple):
+    """A point's regret, whether that is small, and the class of the nearest pure profile."""
+
+    regret: Array | None
+    near_equilibrium: bool | None
+    nearest: Class
+
+
+def standing(space: Space, x: Array, tolerance: float) -> Standing:
+    """Judge an end point.
+
+    Beside a pure class the regret must also be no more than the distance explains, so that a run
+    that rests on a profile with a slight gain does not pass for one that nears an equilibrium.
+    """
+    nearest = Class.of(space, space.vertex(space.modal(x)))
+    regret = _unless_too_large(lambda: space.regret(x))
+    if regret is None:
+        return Standing(None, None, nearest)
+    horizon = 1 if space.is_mixed else 1 / (1 - space.stage.discount)
+    explained = 2 * len(space.players) * horizon * nearest.distance(x[None])[0]
+    allowed = space.scales * min(tolerance, explained) + 10 * space.noise_floor
+    is_small = bool((regret.gains <= allowed).all())
+    return Standing(regret.gains, is_small and (regret.is_complete or None), nearest)
+
+
+def concluded(
+    dynamics: Dynamics,
+    times: Array,
+    points: Array,
+    target: Profile | None,
+    tolerance: float,
+    **facts: Any,
+) -> Run:
+    """The `Run` that ends at the last point. Without a target, the nearest pure profile is it."""
+    space, x = dynamics.space, points[-1]
+    regret, is_near, goal = standing(space, x, tolerance)
+    name = f"the nearest pure profile ({goal.name()})"
+    if target is not None:
+        goal = Class.of(space, space.point(target))
+        name = f"the target ({goal.name()})" if goal.is_pure else goal.name()
+    values = _unless_too_large(lambda: space.values(x))
+    return Run(
+        space=space.name,
+        gradient=dynamics.gradient,
+        q=tuple(dynamics.q.tolist()),
+        values=None if values is None else tuple(values.tolist()),
+        regret=None if regret is None else tuple(regret.tolist()),
+        near_equilibrium=is_near,
+        at_rest=_unless_too_large(lambda: _is_at_rest(dynamics, x, facts["steps"] + 1)),
+        target=name,
+        distance=float(goal.distance(x[None])[0]),
+        trajectory=Trajectory(times, points, space, goal),
+        _space=space,
+        **facts,
+    )
+
+
+def _is_at_rest(dynamics: Dynamics, x: Array, n: int) -> bool:
+    space, moved = dynamics.space, x.copy()
+    step = dynamics.field(dynamics.explored(x, n)) / space.by_weight(space.scales)
+    kernels.project(moved, step, space.edges)
+    return bool(np.abs(moved - x).max() <= _STILL)
+
+
+def _unless_too_large(compute: Callable[[], Any]) -> Any:
+    try:
+        return compute()
+    except TooLarge:
+        return None

@@ -1,0 +1,156 @@
+"""The parameters of the iteration, and whether they meet the talk's convergence theorem."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from qrep_theory.exact.scalars import ONE, ZERO
+from qrep_theory.exact.writing import to_sympy
+from qrep_theory.learning.arrays import Array, real
+from qrep_theory.learning.options import bounded, by_player
+from qrep_theory.learning.space import Space
+from qrep_theory.report import Block, Line, Result
+
+_HALF = fmpq(1, 2)
+_MOST = {"q": 1000, "p": 10, "epsilon": 1, "epsilon_decay": 10, "noise_growth": 1, "bias_decay": 10}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Each player's parameters, exactly.
+
+    Step n has size ``gamma/(n + m)**p``, explores with probability ``epsilon/n**epsilon_decay``,
+    adds ``noise * n**noise_growth`` with a fair sign, and scales any bias by ``1/n**bias_decay``.
+    """
+
+    q: tuple[fmpq, ...]
+    gamma: tuple[fmpq, ...]
+    p: tuple[fmpq, ...]
+    m: tuple[fmpq, ...]
+    epsilon: tuple[fmpq, ...]
+    epsilon_decay: tuple[fmpq, ...]
+    noise: tuple[fmpq, ...]
+    noise_growth: tuple[fmpq, ...]
+    bias_decay: tuple[fmpq, ...]
+
+    @classmethod
+    def read(cls, players: int, **options: Any) -> Schedule:
+        """From options that each hold one value, or one for each player. Those left out are 0."""
+        found = {}
+        for name in (field.name for field in fields(cls)):
+            read = partial(bounded, most=_MOST[name]) if name in _MOST else bounded
+            found[name] = by_player(options.get(name, 0), players, name, read)
+        return cls(**found)
+
+    def floats(self, name: str) -> Array:
+        return np.array([real(x, name) for x in getattr(self, name)])
+
+    def rules(self, space: Space, bias: Array) -> Array:
+        """The record for each player that the compiled step reads."""
+        columns = {field.name: self.floats(field.name) for field in fields(self)}
+        is_biased = np.logical_or.reduceat(bias != 0, space.spans[:-1])
+        columns |= {
+            "low": space.spans[:-1],
+            "high": space.spans[1:],
+            "size": space.sizes,
+            "dust": space.noise_floor * (columns["q"] == 0),  # at q = 0 a lost weight grows again
+            "is_perturbed": (is_biased | (columns["noise"] > 0)).astype(np.int64),
+        }
+        rules = np.empty(len(self.q), [(name, column.dtype) for name, column in columns.items()])
+        for name, column in columns.items():
+            rules[name] = column
+        return rules
+
+
+@dataclass(frozen=True, repr=False)
+class TheoremCheck(Result):
+    """Whether a schedule meets the conditions of the talk's theorem of local convergence.
+
+    Attributes
+    ----------
+    meets
+        True or False; None if that turns on a user's estimator.
+    conditions
+        Each condition, and whether it holds.
+    bias_exponent, noise_exponent
+        The bias is ``O(n**-l_b)`` and the noise ``O(n**l_sigma)``. None where there is no bias, no
+        bound on the noise, or a user's estimator.
+    caveat
+        Why the conclusion can fail although the conditions are met, if it can.
+    """
+
+    meets: bool | None
+    conditions: dict[str, bool | None]
+    bias_exponent: Any
+    noise_exponent: Any
+    caveat: str | None
+
+    def report(self) -> list[Block]:
+        failed = "; ".join(name for name, holds in self.conditions.items() if holds is False)
+        if self.meets:
+            line = "The schedule meets the conditions of the convergence theorem."
+        elif failed:
+            line = f"The schedule misses these conditions of the convergence theorem: {failed}."
+            line += " The bias does not vanish." * (self.bias_exponent == 0)
+        else:
+            line = "Whether the theorem's conditions hold depends on the estimator's errors."
+        return [Line(line), *([Line(self.caveat)] if self.caveat else [])]
+
+
+def check_theorem(
+    schedule: Schedule, space: Space, gradient: str, is_biased: Sequence[bool]
+) -> TheoremCheck:
+    """The conditions, decided in exact arithmetic.
+
+    Exploring moves the point by O(epsilon), and the q-gradient is Hoelder of exponent min(1, q), or
+    Lipschitz at q = 0. REINFORCE's second moment is of the order of epsilon**(2 q - 1).
+    """
+    biases, noises, is_unbounded = [], [ZERO], False
+    for i, (q, r) in enumerate(zip(schedule.q, schedule.epsilon_decay, strict=True)):
+        biases += [r * (min(ONE, q) or ONE)] * bool(schedule.epsilon[i])
+        biases += [schedule.bias_decay[i]] * bool(is_biased[i])
+        noises += [schedule.noise_growth[i]] * bool(schedule.noise[i])
+        if gradient == "reinforce" and q < _HALF:
+            noises.append((_HALF - q) * r)
+            is_unbounded |= not schedule.epsilon[i]
+    p, bias, noise = min(schedule.p), min(biases, default=None), max(noises)
+    is_known = gradient != "estimator"
+    conditions: dict[str, bool | None] = {
+        "one q and one p for all": len(set(schedule.q)) == len(set(schedule.p)) == 1,
+        "gamma > 0": min(schedule.gamma) > 0,
+        "1/2 < p <= 1": p > _HALF and max(schedule.p) <= 1,
+    }
+    is_exact = (
+        gradient not in ("reinforce", "estimator") and bias is None and not any(schedule.noise)
+    )
+    if not is_exact:
+        errors = {"p + l_b > 1": bias is None or p + bias > 1}
+        errors["p - l_sigma > 1/2"] = not is_unbounded and p - noise > _HALF
+        conditions |= {name: holds and (is_known or None) for name, holds in errors.items()}
+    verdicts = set(conditions.values())
+    return TheoremCheck(
+        False if False in verdicts else None if None in verdicts else True,
+        conditions,
+        to_sympy(bias) if is_known and bias is not None else None,
+        to_sympy(noise) if is_known and not is_unbounded else None,
+        caveat(space, max(schedule.q), is_exact),
+    )
+
+
+def caveat(space: Space, q: fmpq, is_exact: bool) -> str | None:
+    """The known ways in which mixed strategies of a repeated game leave a strict equilibrium."""
+    if not space.is_mixed or space.is_one_shot or not q:
+        return None
+    if q >= 2:
+        return "At q >= 2 a run can stay near a strict equilibrium for very long, and then leave."
+    if not is_exact:
+        return (
+            "At q > 0 even errors within the conditions can carry a run off a strict equilibrium."
+        )
+    return None

@@ -1,0 +1,205 @@
+"""What the mixed and the behavioural space have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from qrep_theory import limits
+from qrep_theory.errors import located
+from qrep_theory.exact.reading import number
+from qrep_theory.exact.scalars import ONE, Scalar, total
+from qrep_theory.learning import kernels
+from qrep_theory.learning.arrays import Agents, Array, Episodes, Stage, real
+from qrep_theory.model.names import Names
+from qrep_theory.model.profile import Profile
+
+EPISODE = 1_000_000  # periods in a sampled episode, on average
+
+NO_RANDOMNESS = np.random.default_rng(0)  # exact sources take a generator and never draw from it
+
+
+class Regret(NamedTuple):
+    """Each player's gain from the best deviation found, and whether every pure one was covered."""
+
+    gains: Array
+    is_complete: bool
+
+
+class Space:
+    """The simplices in which the players learn.
+
+    Attributes
+    ----------
+    edges
+        Simplex k is ``edges[k]:edges[k + 1]`` of a point.
+    spans
+        Player i has ``spans[i]:spans[i + 1]`` of it.
+    """
+
+    name: str
+    is_one_shot = False
+    is_mixed: bool  # how it is computed: a one-shot game is mixed under either name
+    agents: Agents
+
+    def __init__(
+        self, profile: Profile, stage: Stage, sizes: Sequence[int], simplices: Sequence[int]
+    ) -> None:
+        self.profile, self.stage, self.players = profile, stage, range(len(sizes))
+        self.sizes = np.array(sizes)
+        self.owners = np.repeat(self.players, simplices)
+        self.edges = np.cumsum([0, *self.sizes[self.owners]])
+        self.spans = np.cumsum([0, *(self.sizes * simplices)])
+
+    def source(self, gradient: str) -> Any:
+        """What `kernels.worths` needs for exact worths, or None if the space is too large."""
+        raise NotImplementedError
+
+    def values(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def regret(self, x: Array) -> Regret:
+        raise NotImplementedError
+
+    def names(self, player: int) -> list[str]:
+        """A name for each of a player's weights."""
+        raise NotImplementedError
+
+    def weights_of(self, profile: Profile) -> list[dict[int, Scalar]]:
+        """A profile's positive weights on each simplex, exactly."""
+        raise NotImplementedError
+
+    def with_weights(self, simplices: Sequence[dict[int, Scalar]]) -> Profile:
+        """The profile with these exact, positive weights on each simplex."""
+        raise NotImplementedError
+
+    def actions_at(self, x: Array, player: int, state: int) -> list[int]:
+        """The actions that may be taken in a state of `agents`."""
+        raise NotImplementedError
+
+    def point(self, profile: Profile) -> Array:
+        x = np.zeros(self.spans[-1])
+        for low, weights in zip(self.edges, self.weights_of(profile), strict=False):
+            for k, weight in weights.items():
+                x[low + k] = max(real(weight, "a weight"), kernels.FLOOR)
+        return x
+
+    def position(self, player: object, name: object) -> int:
+        """Where a player's named weight is in a point."""
+        i = self.profile.player(player)
+        with located(f"player {i + 1}"):
+            return int(self.spans[i]) + Names(self.names(i)).find(name, "weight")
+
+    def worths(self, x: Array, gradient: str) -> Array:
+        u = np.empty_like(x)
+        kernels.worths(self.source(gradient), x, u, NO_RANDOMNESS)
+        return u
+
+    def transformed(self, x: Array, worths: Array, q: Array) -> Array:
+        """The q-gradient that these worths give, with a q for each player."""
+        v = np.array(worths, float)
+        kernels.transform(x, v, np.empty_like(x), self.edges, q[self.owners])
+        return v
+
+    def episodes(self, pools: bool = True, logged: bool = False) -> Episodes:
+        length = 1 / (1 - self.stage.discount)
+        limits.within(EPISODE, round(length), "periods in an average episode, 1/(1 - delta)")
+        log = np.zeros((int(50 * length) * logged, 2), np.int64)  # passed with probability e**-50
+        drawn, states, counts = np.zeros((3, len(self.players)), np.int64)
+        return Episodes(
+            *(self.stage, self.agents, self.spans, self.is_mixed, self.is_mixed and pools),
+            *(np.zeros(1, np.int64), log, drawn, states, np.zeros(len(drawn)), counts),
+            np.zeros((self.spans[-1], 2), np.int64),
+        )
+
+    @cached_property
+    def scales(self) -> Array:
+        """Each player's range of payoffs, or 1 if it is 0."""
+        ranges = np.ptp(self.stage.payoffs, axis=0)
+        return np.where(ranges > 0, ranges, 1.0)
+
+    @cached_property
+    def noise_floor(self) -> Array:
+        """For each player, the difference in worth that rounding alone can make."""
+        return 4e-15 * self.scales / (1 - self.stage.discount)
+
+    @cached_property
+    def uniform(self) -> Array:
+        return self.by_weight(1 / self.sizes)
+
+    def by_weight(self, by_player: Array) -> Array:
+        """Each player's number, repeated for each of their weights."""
+        return np.repeat(by_player, np.diff(self.spans))
+
+    def by_simplex(self, reduction: Any, x: Array) -> Array:
+        """A NumPy reduction of each simplex, repeated for each of its weights."""
+        return np.repeat(reduction.reduceat(x, self.edges[:-1]), np.diff(self.edges))
+
+    def explored(self, x: Array, epsilon: Array) -> Array:
+        share = self.by_weight(epsilon)
+        return (1 - share) * x + share * self.uniform
+
+    def spread(self, x: Array, share: float, rng: np.random.Generator) -> Array:
+        """The point that lies a `share` of the way from x to one drawn uniformly."""
+        if not share:
+            return x.copy()
+        y = rng.standard_exponential(len(x))
+        return (1 - share) * x + share * y / self.by_simplex(np.add, y)
+
+    def split(self, x: Array) -> tuple[Array, ...]:
+        """Each player's weights: by pure strategy, or by history and action."""
+        parts = np.split(x, self.spans[1:-1], axis=-1)
+        if self.is_mixed:
+            return tuple(parts)
+        return tuple(
+            p.reshape(*x.shape[:-1], -1, n) for p, n in zip(parts, self.sizes, strict=True)
+        )
+
+    def modal(self, x: Array) -> tuple[int, ...]:
+        """The position of the largest weight in each simplex."""
+        parts = [np.atleast_1d(part.argmax(axis=-1)) for part in self.split(x)]
+        return tuple(np.concatenate(parts).tolist())
+
+    def vertex(self, choices: Sequence[int]) -> Array:
+        x = np.zeros(self.spans[-1])
+        x[self.edges[:-1] + choices] = 1
+        return x
+
+    def profile_at(self, x: Array) -> Profile:
+        """The profile at a point: each weight as it prints, and the largest takes up the rest."""
+
+        def exactly(weights: dict[int, float]) -> dict[int, Scalar]:
+            found = {k: number(w) for k, w in weights.items()}
+            found[_largest(weights)] += ONE - total(found.values())
+            return found
+
+        return self._profile_by(x, exactly)
+
+    def rounded(self, x: Array, denominator: int) -> Profile:
+        """Each weight as the nearest fraction with at most this denominator, scaled to sum to 1."""
+
+        def roughly(weights: dict[int, float]) -> dict[int, Scalar]:
+            near = {k: Fraction(w).limit_denominator(denominator) for k, w in weights.items()}
+            found = {k: fmpq(w.numerator, w.denominator) for k, w in near.items() if w}
+            mass = total(found.values())
+            return {k: w / mass for k, w in found.items()} or {_largest(weights): ONE}
+
+        return self._profile_by(x, roughly)
+
+    def _profile_by(self, x: Array, read: Callable[[dict[int, float]], Any]) -> Profile:
+        simplices = (part.tolist() for part in np.split(x, self.edges[1:-1]))
+        return self.with_weights([read({k: w for k, w in enumerate(s) if w}) for s in simplices])
+
+
+def _largest(weights: dict[int, float]) -> int:
+    return max(weights, key=weights.__getitem__)
+
+
+def word(actions: Sequence[str], plays: Sequence[int]) -> str:
+    """A pure strategy as its action after each history in turn, such as ``CCDDD``."""
+    return ("" if max(map(len, actions)) == 1 else " ").join(actions[a] for a in plays)

@@ -1,0 +1,259 @@
+"""`cross_validate`: the floating-point side against the exact one, with which it shares no sums."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import fmpq
+
+from qrep_theory import limits
+from qrep_theory.exact.reading import number, whole
+from qrep_theory.exact.scalars import ONE, ZERO, total
+from qrep_theory.learning.arrays import Array, real
+from qrep_theory.learning.dynamics import Dynamics
+from qrep_theory.learning.estimators import Estimator
+from qrep_theory.learning.mixed import Listed, MixedSpace
+from qrep_theory.learning.options import generator
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.play.values import exact_values
+from qrep_theory.report import Block, Grid, Line, Result, unlisted
+from qrep_theory.sweeps import progress_bar
+from qrep_theory.variational.gradients import q_gradient
+
+EXACT_STEPS = 100
+AGREEMENT = 1e-9  # the largest error that counts as rounding, relative to the range of payoffs
+FALSE_ALARM = 1e-3  # the chance, by the normal approximation, of rejecting an unbiased estimator
+_BITS = 200  # of a weight that is rounded between steps, because it is irrational or far longer
+
+Simplices = list[list[fmpq]]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Floats beside exact numbers, which are shown as floats too.
+
+    Attributes
+    ----------
+    error, worst
+        The largest difference, and the entry that agrees least. For an estimator that is the
+        one most standard errors away, and `z` says how many, corrected for skewness.
+    names, found, exact, standard_errors
+        Every entry, player after player.
+    """
+
+    agrees: bool
+    error: float
+    worst: str
+    z: float | None
+    names: list[str] = unlisted(repr=False)
+    found: Array = unlisted(repr=False)
+    exact: Array = unlisted(repr=False)
+    standard_errors: Array | None = unlisted(repr=False)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CrossValidation(Result):
+    """Whether all of the comparisons agree, and each of them. Those not asked for are None."""
+
+    agrees: bool
+    values: Comparison
+    gradient: Comparison
+    steps: Comparison | None
+    estimator: Comparison | None
+
+    def report(self) -> list[Block]:
+        rows = []
+        for name in ("values", "gradient", "steps", "estimator"):
+            if found := getattr(self, name):
+                z = "" if found.z is None else f", {found.z:.1f} standard errors away"
+                rows.append([name, found.agrees, f"{found.error:.1e}", found.worst + z])
+        verdict = "agree" if self.agrees else "do not agree"
+        header = ["compared", "agrees", "largest error", "worst entry"]
+        return [Line(f"The floating-point and exact results {verdict}."), Grid(header, rows)]
+
+
+def cross_validate(
+    profile: Profile,
+    q: Any = 1,
+    steps: int = 3,
+    gamma: Any = "1/2",
+    m: Any = 1,
+    *,
+    space: str | None = None,
+    gradient: str | None = None,
+    epsilon: Any = None,
+    score: str = "consistent",
+    estimator: Estimator | None = None,
+    samples: int = 20_000,
+    seed: int = 0,
+    discount: Any = None,
+    progress: bool = True,
+) -> CrossValidation:
+    """Compare what `learn` computes at a profile with `value` and `q_gradient`.
+
+    Parameters
+    ----------
+    steps, gamma, m
+        Also compare the point after this many steps of size ``gamma/(n + m)`` with exact steps.
+    gradient, estimator, samples
+        With "reinforce" or an `estimator`, also compare the mean of this many estimates with the
+        exact q-gradient. For an `estimator`, `gradient` names the one that it is meant to estimate.
+    epsilon
+        The estimates and their exact gradient are taken at the mix of this much uniform play with
+        the profile. Left out it is 0 or, for REINFORCE, 1/10.
+
+    The other parameters are those of `learn`.
+
+    Examples
+    --------
+    >>> from qrep_theory import Profile, catalog
+    >>> profile = Profile(catalog.prisoners_dilemma(), [catalog.grim()] * 2, "9/10")
+    >>> cross_validate(profile, q=0, gradient="reinforce", samples=5_000).agrees
+    True
+    """
+    profile = as_profile(profile, discount).played().numeric()
+    steps, samples, rng = whole(steps, "steps"), whole(samples, "samples", least=2), generator(seed)
+    limits.within(EXACT_STEPS, steps, "exact steps")
+    sampled = Dynamics.read(
+        profile,
+        q=q,
+        gamma=gamma,
+        p=1,
+        m=m,
+        space=space,
+        gradient=gradient,
+        epsilon=epsilon,
+        score=score,
+        estimator=estimator,
+    )
+    own, exact_gradient = sampled.space, sampled.exact_gradient
+    schedule = replace(sampled.schedule, epsilon=(ZERO,) * len(own.players))
+    dynamics = replace(sampled, schedule=schedule, gradient=exact_gradient, estimator=None)
+    weights = zip(own.weights_of(profile), np.diff(own.edges), strict=True)
+    start, x = [[w.get(k, ZERO) for k in range(n)] for w, n in weights], own.point(profile)
+    names = [f"player {i + 1}, {name}" for i in own.players for name in own.names(i)]
+    horizon = 1 / (1 - own.stage.discount)
+    slack = own.by_weight(AGREEMENT * own.scales + 100 * horizon * own.noise_floor)
+    values = _compared(
+        [f"player {i + 1}" for i in own.players],
+        *(own.values(x), [exact_values(profile)]),
+        slack[own.spans[:-1]] + 1e-15 * np.abs(own.stage.centre),
+    )
+    field = _compared(names, dynamics.field(x), _exact_gradient(dynamics, start), slack)
+    stepped = estimated = None
+    if steps:
+        end = dynamics.run(x, np.array([0, steps]), rng)[0][-1]
+        travel = AGREEMENT + steps * slack * own.by_weight(schedule.floats("gamma"))
+        stepped = _compared(names, end, _exact_steps(dynamics, start, steps), travel)
+    if sampled.gradient != exact_gradient:
+        shares = [sampled.schedule.epsilon[i] for i in own.owners]
+        played = [[(1 - e) * w + e / len(s) for w in s] for s, e in zip(start, shares, strict=True)]
+        exact = _floats(_exact_gradient(dynamics, played))
+        with progress_bar(samples, "estimates", progress) as bar:
+            moments = _moments(sampled, sampled.explored(x, 1), exact, samples, rng, bar.update)
+        estimated = _tested(names, exact, moments, samples, own.by_weight(own.scales))
+    found = values, field, stepped, estimated
+    return CrossValidation(all(c.agrees for c in found if c), *found)
+
+
+def _floats(exact: Simplices) -> Array:
+    return np.array([real(x, "an exact result") for row in exact for x in row])
+
+
+def _compared(names: list[str], found: Array, exact: Simplices, slack: Array) -> Comparison:
+    truth = _floats(exact)
+    gaps = np.abs(found - truth)
+    worst, agrees = names[(gaps / slack).argmax()], bool((gaps <= slack).all())
+    return Comparison(agrees, float(gaps.max()), worst, None, names, found, truth, None)
+
+
+def _moments(
+    dynamics: Dynamics, x: Array, exact: Array, samples: int, rng: Any, tick: Callable[[], object]
+) -> Array:
+    """The mean error of the estimates, and the means of its square and its cube."""
+    sums, powers = np.zeros((3, len(x))), np.ones((3, 1))
+    for _ in range(samples):
+        sums += np.cumprod(powers * (dynamics.estimate(x, 1, rng) - exact), axis=0)
+        tick()
+    return sums / samples
+
+
+def _tested(names: list[str], exact: Array, moments: Array, n: int, scales: Array) -> Comparison:
+    """A t-test of each entry, with Bonferroni's correction.
+
+    Importance weights make estimates very skewed, and the plain statistic then rejects unbiased
+    ones. The cubic below removes the first term of its Edgeworth expansion.
+    """
+    mean, square, cube = moments
+    errors = np.sqrt(np.maximum(square - mean**2, 0) / (n - 1))
+    unit = np.hypot(errors, scales / n)  # allowing for outcomes too rare to have been met
+    t, skew = mean / unit, (cube - 3 * mean * square + 2 * mean**3) / unit / unit / unit / n**2
+    z = np.abs(t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6)
+    agrees = bool(z.max() <= NormalDist().inv_cdf(1 - FALSE_ALARM / 2 / len(names)))
+    error, worst = float(np.abs(mean).max()), names[z.argmax()]
+    return Comparison(agrees, error, worst, float(z.max()), names, exact + mean, exact, errors)
+
+
+def _exact_gradient(dynamics: Dynamics, point: Simplices) -> Simplices:
+    space = dynamics.space
+    listed = [
+        isinstance(space, MixedSpace) and isinstance(space.menus[i], Listed) for i in space.owners
+    ]
+    profile = space.with_weights(  # listed strategies may be named by position, so all are kept
+        [
+            {k: w for k, w in enumerate(s) if w or keep}
+            for s, keep in zip(point, listed, strict=True)
+        ]
+    )
+    name, kind = ("mixed", None) if space.is_mixed else ("behavioural", dynamics.exact_gradient)
+    by_q = {q: q_gradient(profile, q, space=name, gradient=kind) for q in set(dynamics.schedule.q)}
+    simplices = []
+    for i, q in enumerate(dynamics.schedule.q):
+        found, actions = by_q[q].gradient[i], profile.game.actions[i]
+        if space.is_mixed:
+            simplices.append([_rational(found.get(label, 0)) for label in space.names(i)])
+        else:
+            simplices += [[_rational(found[h][a]) for a in actions] for h in by_q[q].histories[i]]
+    return simplices
+
+
+def _rational(x: Any) -> fmpq:
+    x = sympy.S(x)
+    return number(x if x.is_Rational else sympy.Rational(x.evalf(_BITS // 3)))
+
+
+def _exact_steps(dynamics: Dynamics, point: Simplices, steps: int) -> Simplices:
+    gamma, m, owners = dynamics.schedule.gamma, dynamics.schedule.m, dynamics.space.owners
+    for n in range(1, steps + 1):
+        moves = zip(owners, point, _exact_gradient(dynamics, point), strict=True)
+        point = [
+            _shortened(
+                _projected([w + gamma[i] / (n + m[i]) * d for w, d in zip(x, v, strict=True)])
+            )
+            for i, x, v in moves
+        ]
+    return point
+
+
+def _projected(y: Sequence[fmpq]) -> list[fmpq]:
+    """The exact projection onto the simplex, by sorting."""
+    tau, mass = ZERO, -ONE
+    for count, entry in enumerate(sorted(y, reverse=True), 1):
+        mass += entry
+        if entry * count > mass:
+            tau = mass / count
+    return [max(entry - tau, ZERO) for entry in y]
+
+
+def _shortened(weights: list[fmpq]) -> list[fmpq]:
+    """Digits multiply with every step, so long weights are cut, at an error near 1e-60."""
+    if max(w.height_bits() for w in weights) <= _BITS:
+        return weights
+    units = [(w * 2**_BITS + fmpq(1, 2)).floor() for w in weights]
+    units = [unit if unit > 2**20 else 0 for unit in units]  # or an irrational sum leaves dust
+    return [unit / total(units) for unit in units]

@@ -1,0 +1,202 @@
+"""Phase portraits of the q-replicator, in a square or a triangle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
+
+from qrep_theory.errors import ModelError, quoted
+from qrep_theory.exact.writing import short
+from qrep_theory.learning.arrays import Array
+from qrep_theory.learning.dynamics import Dynamics
+from qrep_theory.learning.flows import read_flow
+from qrep_theory.learning.space import Space
+from qrep_theory.model.profile import Profile, as_profile
+from qrep_theory.plots.canvas import canvas, literal
+
+if TYPE_CHECKING:
+    from qrep_theory.learning.runs import Run, Trajectory
+
+Weight: TypeAlias = tuple[int, str]  # a player, and the name of one of their weights
+
+_CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
+_GRID = 61  # points along a side
+_SIZE = (5.4, 4.5)
+
+
+def phase_portrait(
+    profile: Profile,
+    q: Any = 1,
+    *,
+    runs: Sequence[Run] = (),
+    gamma: Any = 1,
+    space: str | None = None,
+    gradient: str | None = None,
+    recall: Any = None,
+    discount: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the q-replicator's streamlines over its speed, and the paths of any `runs`.
+
+    Two players with two strategies each give a square. A symmetric game with three gives a triangle,
+    in which all play alike. The strategies are the actions of a one-shot game, or else the entries
+    of the profile's mixes. The other parameters are those of `flow`.
+
+    Examples
+    --------
+    >>> from qrep_theory import catalog
+    >>> phase_portrait(catalog.stag_hunt(), q=2, discount=0).get_xlabel()
+    'player 1, C'
+    """
+    profile = as_profile(profile, discount).numeric()
+    has_mixes = any(len(s.machines) > 1 for s in profile.strategies) and not profile.is_one_shot
+    options = {"space": space, "gradient": gradient, "recall": recall, "roams": True}
+    among = "listed" if has_mixes else "all"
+    dynamics = read_flow(profile, q=q, gamma=gamma, among=among, **options)
+    own, shape = dynamics.space, np.diff(dynamics.space.spans).tolist()
+    if shape != [2, 2] and not (set(shape) == {3} and _is_symmetric(dynamics)):
+        raise ModelError(
+            "a portrait needs two players with two strategies each, or symmetric players with "
+            f"three, and these have {', '.join(f'{n:,}' for n in shape)}: list the strategies in "
+            'mixes, or draw a run with plot("path")'
+        )
+    ax, ticks = canvas(ax, _SIZE), np.linspace(0, 1, _GRID)
+    plane = np.stack(np.meshgrid(ticks, ticks), axis=-1)
+    if shape == [2, 2]:
+        weights = [(i, own.names(i)[0]) for i in own.players]
+        velocity = _velocities(dynamics, np.stack([plane, 1 - plane], -1))[..., ::2]
+        outline = square(ax, *weights)
+    else:
+        plane[..., 1] *= _CORNERS[2, 1]
+        lifted = np.concatenate([plane, np.ones((_GRID, _GRID, 1))], axis=-1)
+        mixes = np.maximum(lifted @ np.linalg.inv(np.c_[_CORNERS, np.ones(3)]), 0)
+        mixes /= mixes.sum(axis=-1, keepdims=True)  # points outside take a value from the edge
+        velocity = _velocities(dynamics, np.tile(mixes, len(shape)))[..., :3] @ _CORNERS
+        weights, outline = [], _triangle(ax, own.names(0))
+    _draw_field(ax, plane, velocity, outline)
+    for run in runs:
+        _draw_run(ax, run.trajectory, weights, own)
+    exponents = dict.fromkeys(map(short, dynamics.schedule.q))
+    ax.set_title(f"q = {', '.join(exponents)}", pad=6 if weights else 16)
+    return ax
+
+
+def _is_symmetric(dynamics: Dynamics) -> bool:
+    """Whether players who start alike stay alike."""
+    space, schedule = dynamics.space, dynamics.schedule
+    if len({*zip(schedule.q, schedule.gamma, strict=True)}) > 1:
+        return False
+    mixes = np.random.default_rng(0).dirichlet(np.ones(3), 8)
+    fields = np.array([space.split(dynamics.field(np.tile(x, len(space.players)))) for x in mixes])
+    return bool(np.ptp(fields, axis=1).max() <= 1e-9 * space.scales.max())
+
+
+def _velocities(dynamics: Dynamics, points: Array) -> Array:
+    speeds = dynamics.space.by_weight(dynamics.schedule.floats("gamma"))
+    fields = [speeds * dynamics.field(x) for x in points.reshape(_GRID**2, -1)]
+    return np.reshape(fields, (_GRID, _GRID, -1))
+
+
+def _draw_field(ax: Axes, plane: Array, velocity: Array, outline: Polygon) -> None:
+    xs, ys, speed = plane[0, :, 0], plane[:, 0, 1], np.hypot(*np.moveaxis(velocity, -1, 0))
+    is_inside = outline.get_path().contains_points(plane.reshape(-1, 2), radius=1e-6)
+    outside = ~is_inside.reshape(speed.shape)
+    top = speed[~outside].max() or 1
+    shade = ax.imshow(
+        speed, "Blues", vmin=0, vmax=1.6 * top, origin="lower", extent=(0, 1, 0, ys[-1])
+    )
+    shade.set(interpolation="bilinear", clip_path=outline)
+    bar = ax.figure.colorbar(shade, ax=ax, label="speed", shrink=0.6)
+    bar.ax.set_ylim(0, top)
+    u, v = (np.ma.array(velocity[..., k], mask=outside) for k in range(2))
+    if speed.any():
+        ax.streamplot(xs, ys, u, v, density=0.9, color="0.25", linewidth=0.6, arrowsize=0.8)
+
+
+def square(ax: Axes, x: Weight, y: Weight) -> Polygon:
+    """Set up axes for two weights."""
+    xlabel, ylabel = (literal(f"player {player + 1}, {name[:40]}") for player, name in (x, y))
+    ax.set(xlabel=xlabel, ylabel=ylabel, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    outline = Polygon([(0, 0), (1, 0), (1, 1), (0, 1)], fill=False, color="0.8", linewidth=0.5)
+    ax.add_patch(outline)
+    return outline
+
+
+def _triangle(ax: Axes, names: Sequence[str]) -> Polygon:
+    outline = Polygon(_CORNERS, fill=False, color="black", linewidth=1)
+    ax.add_patch(outline)
+    for corner, name, rise in zip(_CORNERS, names, (-10, -10, 8), strict=True):
+        where = {"xytext": (0, rise), "textcoords": "offset points", "ha": "center", "va": "center"}
+        ax.annotate(literal(name[:20]), corner, **where)  # type: ignore[arg-type]
+    ax.set(xlim=(-0.04, 1.04), ylim=(-0.06, 0.88), aspect="equal")
+    ax.set_axis_off()
+    return outline
+
+
+def _draw_run(ax: Axes, kept: Trajectory, weights: Sequence[Weight], space: Space) -> None:
+    if weights:
+        _draw_curve(ax, np.transpose([kept.weight(*weight) for weight in weights]), "C3")
+    else:
+        _draw_curve(ax, np.transpose([kept.weight(0, n) for n in space.names(0)]) @ _CORNERS, "C3")
+
+
+def _draw_curve(ax: Axes, curve: Array, colour: str, label: str | None = None) -> None:
+    """A path, from a hollow dot to a full one."""
+    ax.plot(*curve.T, color=colour, linewidth=1.4, label=label, clip_on=False, zorder=3)
+    for point, face in ((curve[0], "white"), (curve[-1], colour)):
+        ax.plot(*point, "o", color=colour, markerfacecolor=face, markersize=5, zorder=4)
+
+
+def draw_path(
+    kept: Trajectory, ax: Axes | None, x: Weight | None = None, y: Weight | None = None
+) -> Axes:
+    """A run in the triangle of its players' three weights, or else in the square of two."""
+    ax = canvas(ax, _SIZE)
+    if x is None and y is None and len({*map(tuple, kept.names)}) == 1 and len(kept.names[0]) == 3:
+        _triangle(ax, kept.names[0])
+        for i, weights in enumerate(kept.weights):
+            _draw_curve(ax, weights.reshape(-1, 3) @ _CORNERS, f"C{i}", f"player {i + 1}")
+        ax.legend(frameon=False, loc="upper right")
+        return ax
+    x, y = plane_of(kept.names, kept.weights, x, y)
+    square(ax, x, y)
+    _draw_curve(ax, np.transpose([kept.weight(*x), kept.weight(*y)]), "C0")
+    return ax
+
+
+def plane_of(
+    names: Sequence[Sequence[str]], weights: Sequence[Array], x: Any, y: Any
+) -> tuple[Weight, Weight]:
+    """The two weights to draw: those given, or those that vary most, of the first two players."""
+    ranked = []
+    for i, (own, table) in enumerate(zip(names, weights, strict=True)):
+        spans = np.ptp(table.reshape(len(table), -1), axis=0).round(9)
+        ranked.append([(i, own[k]) for k in np.argsort(-spans, kind="stable")[:2]])
+    usual = (ranked[0][0], ranked[1][0] if len(ranked) > 1 else ranked[0][-1])
+    for weight in (x, y):
+        if weight is not None and not (isinstance(weight, tuple | list) and len(weight) == 2):
+            raise ModelError(f'an axis is a player and a name, as (0, "C"), not {quoted(weight)}')
+    return tuple(x or usual[0]), tuple(y or usual[1])  # type: ignore[return-value]
+
+
+def rock_paper_scissors(q: Sequence[Any] = (0, 1, 2)) -> list[Axes]:
+    """The talk's figures: self-play in rock-paper-scissors, with three orbits, for each `q`."""
+    import matplotlib.pyplot as plt
+
+    from qrep_theory import catalog
+    from qrep_theory.learning.flows import flow
+
+    game = catalog.rock_paper_scissors()
+    mixes = [{"R": f"{k}/20", "P": f"{20 - k}/40", "S": f"{20 - k}/40"} for k in (9, 12, 16)]
+    figure = plt.figure(figsize=(4.4 * len(q), 3.7), layout="constrained")
+    panels = list(figure.subplots(1, len(q), squeeze=False)[0])
+    for ax, exponent in zip(panels, q, strict=True):
+        starts = [Profile(game, [mix, mix], discount=0) for mix in mixes]
+        period = 5 * 5 ** min(float(Fraction(exponent)), 3)
+        phase_portrait(starts[0], exponent, runs=[flow(s, exponent, period) for s in starts], ax=ax)
+    return panels
