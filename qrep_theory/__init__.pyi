@@ -1,5 +1,6 @@
 from . import catalog as catalog
 from . import construction as construction
+from . import files as files
 from . import learning as learning
 from . import plots as plots
 from . import variational as variational
@@ -15,9 +16,9 @@ from .errors import QrepError as QrepError
 from .errors import TooLarge as TooLarge
 from .errors import Undecided as Undecided
 from .files.loading import load as load
+from .files.loading import save as save
 from .learning.basins import basin as basin
 from .learning.replicator import learn as learn
-from .model.data import save as save
 from .model.game import Game as Game
 from .model.game import Private as Private
 from .model.game import Public as Public

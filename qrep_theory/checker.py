@@ -134,7 +134,10 @@ class Model:
         keys(data, "format discount tremble game monitoring strategy")
         game = keys(data["game"], "actions payoffs")
         self.delta = number(data["discount"])
-        need(data["format"] == FORMAT and 0 <= self.delta < 1, "a bad format or discount factor")
+        need(
+            number(data["format"]) == FORMAT and 0 <= self.delta < 1,
+            "a bad format or discount factor",
+        )
         self.actions = [names(actions) for actions in game["actions"]]
         n = len(self.actions)
         need(n and len(game["payoffs"]) == prod(map(len, self.actions)), "payoffs do not fit")
@@ -486,7 +489,7 @@ def check_swept(play: Play, concept: str, proof: dict[str, Any]) -> None:
         play.values(keys(proof, "values beliefs")["values"]),
         play.strategies[play.i].play,
     )
-    starts = [tuple(((m, ONE),) for m in state) for state in play.start()]
+    starts: Any = [tuple(((m, ONE),) for m in state) for state in play.start()]
     if "beliefs" in proof:
         starts = [tuple(tuple(s.start.items()) for s in play.strategies)]
     situations = closure(starts, lambda s: (updated(play, s, e) for e in play.model.events))
@@ -525,7 +528,7 @@ def check_one_shot(play: Play, concept: str, proof: dict[str, Any]) -> None:
 def established(certificate: dict[str, Any]) -> dict[str, bool]:
     """Each verdict that the evidence proves, directly or by implication."""
     keys(certificate, "format model behavioural verdicts evidence")
-    need(certificate["format"] == FORMAT, f"this checker reads format {FORMAT} only")
+    need(number(certificate["format"]) == FORMAT, f"this checker reads format {FORMAT} only")
     model, behavioural = Model(certificate["model"]), certificate["behavioural"]
     plays = [Play(model, i, model.strategies) for i in range(len(model.actions))]
     verdicts = {}

@@ -18,6 +18,7 @@ STATES = 250_000  # of one recall-state graph
 TRANSITIONS = 5_000_000  # of the same graph
 
 EXACT_STATES = 6_000  # random states in one exact linear system
+DENSE_STATES = 1_500  # the same, if delta is too near 1 or a probability too long for floats
 CLOSED_FORM_STATES = 1_500  # states under a closed form in one symbol
 CLOSED_FORM_WORK = 3_000_000_000  # products of terms, for a closed form in several
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import tomllib
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from qrep_theory import limits
 from qrep_theory.errors import ModelError, QrepError, located, quoted
 
 FilePath: TypeAlias = str | os.PathLike[str]
+
+_LOOKALIKES = "\u00a0\u201c\u201d\u2212"  # what word processors make of spaces, quotes and minus
 
 
 @contextmanager
@@ -43,7 +46,9 @@ def read_data(path: FilePath) -> Any:
             return tomllib.loads(text, parse_float=Decimal)
         return json.loads(text, parse_float=Decimal, object_pairs_hook=_without_repeats)
     except (tomllib.TOMLDecodeError, json.JSONDecodeError) as error:
-        raise ModelError(f"not valid {kind.upper()}: {error}") from None
+        lookalike = next((c for c in _LOOKALIKES if c in text), None)
+        hint = f"; it holds a {unicodedata.name(lookalike).lower()}" if lookalike else ""
+        raise ModelError(f"not valid {kind.upper()}: {error}{hint}") from None
     except RecursionError:
         raise ModelError("the nesting is too deep") from None
     except QrepError:

@@ -35,3 +35,42 @@ def random_rule(rng, recall, lotteries=False):
 PD = dilemma()
 GRIM, TFT, STFT, WSLS = word("CCDDD"), word("CCDCD"), word("DCDCD"), word("CCDDC")
 ALLC, ALLD = word("CCCCC"), word("DDDDD")
+
+
+def flipped(error):
+    """Private monitoring in which each sees the other's action wrongly with this chance."""
+
+    def chance(signal, action):
+        return f"(1 - {error})" if signal == action.lower() else f"({error})"
+
+    law = {
+        f"{a} {b}": {f"{x} {y}": f"{chance(x, b)} * {chance(y, a)}" for x in "cd" for y in "cd"}
+        for a in "CD"
+        for b in "CD"
+    }
+    return qt.Private([["c", "d"]] * 2, law)
+
+
+def good_or_bad(p, q, r):
+    """The dilemma (2, -1, 3, 0) whose public signal is good with p, q, r as 0, 1, 2 defect."""
+    chances = {"C C": p, "C D": q, "D C": q, "D D": r}
+    law = {a: {"good": x, "bad": f"1 - ({x})"} for a, x in chances.items()}
+    return dilemma(2, -1, 3, 0, qt.Public(["good", "bad"], law))
+
+
+def trigger(kind):
+    """Cooperate until a period is not `kind`, and never again: no finite recall."""
+    trust = {"play": "C", "next": {kind: "trust"}, "otherwise": "punish"}
+    return qt.Automaton("trust", {"trust": trust, "punish": {"play": "D", "otherwise": "punish"}})
+
+
+def long_grim(recall):
+    return qt.Table(recall, {", ".join(["C C"] * k): "C" for k in range(recall + 1)}, "D")
+
+
+# Player 1 has the dilemma's payoffs and no recall; player 2 likes to match, and plays tit for tat.
+MATCHER = qt.Game.from_arrays([[3, 0], [5, 1]], [[1, 0], [0, 1]], actions=[["C", "D"]] * 2)
+SHORT_RECALL = qt.Profile(MATCHER, ["C", TFT], "3/5")
+NOISY_GRIM = qt.Profile(
+    dilemma(monitoring=flipped("1/10")), [qt.Table(1, {"": "C", "C c": "C"}, "D")] * 2, "9/10"
+)

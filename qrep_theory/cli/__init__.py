@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -20,6 +21,7 @@ _MODULES = {
     "survey": ["census", "batch"],
     "catalog": ["examples", "convert"],
 }
+_SWEEPS = {"basin", "census", "batch"}  # these have workers to stop and finished work to keep
 
 
 class _Commands(click.Group):
@@ -48,9 +50,15 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="qrep_theory")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Exact answers about repeated games with finite recall.
 
     Exit status: 0 answered, 1 a required verdict or a certificate is not established, 2 bad input
     or a refusal.
     """
+    if ctx.invoked_subcommand not in _SWEEPS:
+        # Python would hold Ctrl-C back until a long call into FLINT returns. Dying at once is
+        # safe, as a file is only ever replaced whole.
+        handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+        ctx.call_on_close(lambda: signal.signal(signal.SIGINT, handler))

@@ -121,9 +121,10 @@ def best_response(
     with suppress(TooLarge):
         if upper is best.value or (upper - best.value).sign() <= 0:
             exact = Estimate.of(best.value.exact)
-    value, lower, _ = reported(exact or best.value)
-    ends = (value, lower, lower) if exact else (None, lower, reported(upper)[2])
-    result = BestResponse(player, *ends, scope, deviator.kind, profile, deviator, best)
+    _, lower, _ = reported(exact or best.value)
+    value, ceiling = (lower, lower) if exact else (None, reported(upper)[2])
+    kind = deviator.kind
+    result = BestResponse(player, value, lower, ceiling, scope, kind, profile, deviator, best)
     if output is not None:
         save(result.profile, output)
     return result

@@ -162,7 +162,7 @@ def _tree(deviator: Deviator, search: Search) -> list[dict[str, Any]]:
         pending += reversed(node.children)
         if node.window is not None:
             nodes.append({"split": _window(deviator, node.window)})
-        elif search.barred is not None and node.assignment.items() <= search.barred.items():
+        elif search.barred is not None and search.barred.items() <= node.assignment.items():
             nodes.append({})
         else:
             nodes.append({"bound": _ceiling(deviator, node.bound, deviator.branched)})

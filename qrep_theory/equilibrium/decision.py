@@ -63,10 +63,11 @@ def decide(
             record(finding.source, finding)
     # Each test runs if it is asked for, or if its verdict could settle one that stayed open.
     for concept, test, settles in (
-        ("equilibrium", deviations.equilibrium, ()),
-        ("strict", deviations.strict, ("equilibrium", "strict_perfect")),
+        ("strict", deviations.strict, ()),  # its search, if one is needed, serves the next too
+        ("equilibrium", deviations.equilibrium, ("strict",)),
         ("nash", deviations.nash, ("equilibrium", "perfect", "strict_perfect")),
         ("equilibrium", deviations.equilibrium, CONCEPTS),
+        ("strict", deviations.strict, ("strict_perfect",)),
     ):
         wanted = any(is_open(other) for other in (concept, *settles) if other in concepts)
         if wanted and concept not in findings:

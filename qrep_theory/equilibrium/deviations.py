@@ -14,6 +14,7 @@ from qrep_theory.errors import TooLarge
 from qrep_theory.exact.roots import Root
 from qrep_theory.exact.scalars import ZERO, Scalar
 from qrep_theory.model.machine import Machine, surely
+from qrep_theory.model.seat import Lottery, Window
 from qrep_theory.play.equivalence import distinguishing_events
 
 Answer = Unbeaten | Beaten | Open
@@ -71,6 +72,8 @@ def strict(deviator: Deviator) -> Answer:
                 return Unbeaten(deviator, bound=bound)
             if beaten := _tying(deviator, filter(None, ties)):
                 return beaten
+        elif found := deviator.recalled(bound):
+            return Beaten(deviator, found)
         if deviator.recall is not None and not deviator.behavioural and deviator.profile.discount:
             break  # the branch and bound is likelier to settle it than more beliefs are
     if deviator.strategy.is_mixed:
@@ -114,7 +117,7 @@ def _optimal_deviations(deviator: Deviator, bound: Optimum) -> Iterator[Deviatio
         optimal = [s for s, _ in process.start]
     else:  # only the first period counts, so any play after it is as good
         for later in range(2 if len(deviator.seat.actions) > 1 else 0):
-            opening = {(): surely(bound.policy[0])}
+            opening: dict[Window, Lottery] = {(): surely(bound.policy[0])}
             yield deviator.tried(Machine.of_table(deviator.seat, 1, opening, surely(later)))
         return
     state = next((s for s in optimal if len(bound.best_moves(s)) > 1), None)

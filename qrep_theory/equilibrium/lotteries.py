@@ -86,7 +86,6 @@ def climbed(pairs: Graph, player: int, seat: Seat, recall: int) -> Iterator[Mach
     numbers: dict[Window, int] = {}
     window = np.array([numbers.setdefault(w, len(numbers)) for w, _ in pairs.states])
     move = np.repeat(np.arange(n * actions), floats.sizes)
-    start = np.bincount([s for s, _ in pairs.start], [float(p) for _, p in pairs.start], n)
 
     def evaluated(table: Any) -> tuple[float, Any]:
         """The value of a table, and each action's worth at each history under its beliefs."""
@@ -96,9 +95,9 @@ def climbed(pairs: Graph, player: int, seat: Seat, recall: int) -> Iterator[Mach
         )
         inverse = np.linalg.inv(np.eye(n) - floats.delta * flow.reshape(n, n))
         values = inverse @ (plays * floats.rewards).reshape(n, actions).sum(axis=1)
-        visits, worths = np.abs(start @ inverse) + 1e-200, np.zeros_like(table)
+        visits, worths = np.abs(floats.start @ inverse) + 1e-200, np.zeros_like(table)
         np.add.at(worths, window, visits[:, None] * floats.worths(values))
-        return start @ values, worths / np.bincount(window, visits)[:, None]
+        return floats.start @ values, worths / np.bincount(window, visits)[:, None]
 
     def climb(table: Any) -> tuple[float, Any]:
         (value, worths), step = evaluated(table), 4 / (1 - floats.delta + 1e-12)

@@ -86,9 +86,11 @@ def branch_and_bound(
     ties
         Accept one worth exactly `floor` too.
     barred
-        Skip the deviations that extend this assignment.
+        The player's own actions on the path: skip the deviations that take them all.
     """
     windows = [window for window, _ in pairs.states]
+    distinct = list(dict.fromkeys(windows))
+    groups = [*map({window: k for k, window in enumerate(distinct)}.get, windows)]
     root = Node({}, Optimum(pairs, player))
     cost = 1 + pairs.transitions // (3000 if root.bound.enclosure else 100)
     pending, table = [root], None
@@ -106,20 +108,28 @@ def branch_and_bound(
     def taken(policy: Sequence[int]) -> dict[Window, int] | Window:
         return agreed((windows[s], policy[s]) for s in _reached(pairs, policy))
 
+    def examined(node: Node) -> dict[Window, int] | Window | None:
+        """A deviation that reaches the node's bound, a history to split at, or None if neither."""
+        enclosure = node.bound.enclosure
+        torn = enclosure.most_torn(groups) if enclosure else None
+        if torn is not None and distinct[torn] not in node.assignment:
+            return distinct[torn]
+        found = taken(node.bound.proposal)
+        if isinstance(found, dict):
+            found = taken(node.bound.policy)
+        if isinstance(found, dict) and found == barred:
+            return next((window for window in found if window not in node.assignment), None)
+        return found
+
     while pending and budget > 0:
         node = pending.pop()
-        if barred is not None and node.assignment.items() <= barred.items():
-            window = next((w for w in barred if w not in node.assignment), None)
-            if window is not None:
-                split(node, window)
-        elif (node.bound.value - floor).sign() >= (0 if ties else 1):
-            found = taken(node.bound.proposal)
-            if isinstance(found, dict):
-                found = taken(node.bound.policy)
-            if not isinstance(found, dict):
-                split(node, found)
-                continue
-            table, floor, ties = {**node.assignment, **found}, node.bound.value, False
+        if (node.bound.value - floor).sign() < (0 if ties else 1):
+            continue
+        found = examined(node)
+        if isinstance(found, tuple):
+            split(node, found)
+        elif found is not None:
+            table, floor, ties = found, node.bound.value, False
             if first:
                 break
     return Search(root, table, floor, pending, barred)

@@ -202,7 +202,8 @@ def _once(machine: Machine, history: Sequence[int], action: int) -> Machine:
             row[history[t]] = t + 1, machine.steps[m][history[t]]
         return row
 
-    return Machine.explored((0, 0), play, successors)
+    start: tuple[int | None, int] = 0, 0
+    return Machine.explored(start, play, successors)
 
 
 def _name(profile: Profile, concept: str) -> str:

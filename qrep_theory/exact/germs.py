@@ -14,7 +14,7 @@ from typing import Any
 from flint import fmpq_poly
 
 from qrep_theory.exact.roots import Point, Root, sign_at
-from qrep_theory.exact.scalars import ZERO, Polynomial, Quotient, Scalar
+from qrep_theory.exact.scalars import ZERO, Polynomial, Quotient, Scalar, symbol
 
 _UNIT = fmpq_poly([1])
 
@@ -58,6 +58,10 @@ class Germ(Quotient):
 
     def polynomial(self, coefficients: Sequence[Any]) -> Polynomial:
         return fmpq_poly(list(coefficients))(self.num)
+
+    def as_ratio(self) -> Scalar:
+        x = symbol("x")
+        return x.over(x.polynomial(self.num.coeffs()), x.polynomial(self.den.coeffs()))
 
     def _sign_less(self, other: Scalar) -> int:
         gap = self - other if other else self

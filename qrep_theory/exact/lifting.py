@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -31,39 +31,44 @@ def lifted(matrix: Sequence[dict[int, Any]], right: Sequence[Any]) -> tuple[list
     starts = np.cumsum([0, *map(len, matrix)])
     approximate = csr_array((np.array(entries, dtype=float), columns, starts), copy=True)
     try:
-        factors = splu(approximate.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+        factors = splu(
+            approximate.tocsc(),
+            "MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
     except RuntimeError:  # singular to working precision
         return None
     # The largest row sum of the inverse is a single solve away, as the inverse is not negative.
     growth = float(np.max(np.abs(factors.solve(abs(approximate).sum(axis=1)))))
     width = int(min(5, (50 - np.log2(growth + 1)) // 8)) if np.isfinite(growth) else 0
-    size = max(map(abs, constants)).bit_length()
-    if width < 1 or size > 900:
+    if width < 1:
         return None
+    shift = 8 * width
+    # A long right-hand side is fed in a digit at a time, `lead` rounds before the point.
+    excess = max(b.bit_length() - matrix[i][i].bit_length() for i, b in enumerate(constants))
+    lead = max(0, -(-excess // shift))
+    kind = np.int64 if max(map(abs, entries)).bit_length() + shift < _WORD else object
+    exact, long = np.array(entries, dtype=kind), np.array(constants, dtype=object)
 
-    small = max(max(map(abs, entries)).bit_length() + 12, size) < _WORD
-    kind = np.int64 if small else object
-    exact, residual = np.array(entries, dtype=kind), np.array(constants, dtype=kind)
-    whole = factors.solve(residual.astype(float))
-    if np.max(np.abs(whole)) > 2.0**40:
-        return None
-
-    def rounds(residual: Any, digits: Any) -> Iterator[Any]:
-        while True:  # machine integers may wrap around here: the difference is small again
-            digits = np.rint(digits).astype(np.int64)
+    def rounds() -> Iterator[Any]:
+        residual = (long >> lead * shift).astype(kind)
+        for k in count(1):  # machine integers may wrap around here: the difference is small again
+            digits = np.rint(factors.solve(residual.astype(float))).astype(np.int64)
             yield digits
             product = np.add.reduceat(exact * digits.astype(kind)[columns], starts[:-1])
-            residual = (residual - product) * 256**width
-            digits = factors.solve(residual.astype(float))
+            residual = (residual - product) * (1 << shift)
+            if k <= lead:
+                residual += ((long >> (lead - k) * shift) % (1 << shift)).astype(kind)
 
     # The determinant bounds the denominator, but the true one is often far smaller.
     enough = 2 * np.log2(np.abs(factors.U.diagonal())).sum() + 8 * _SPARE
-    stream, found, precision = rounds(residual, whole), list[Any](), 0
+    stream, found, precision = rounds(), list[Any](), 0
     while precision < enough:
-        found += islice(stream, max(8, len(found) // 4))
-        precision = 8 * width * (len(found) - 1)
+        found += islice(stream, max(8 + lead, len(found) // 5))
+        precision = shift * (len(found) - 1 - lead)
         digits = np.array(found)
-        (blend,) = _assembled(digits.sum(axis=1, keepdims=True), width)
+        (blend,) = _assembled(digits @ (np.arange(len(matrix))[:, None] % 7), width)
         if denominator := _denominator(blend, precision, 1):
             solution = _recovered(_assembled(digits, width), precision, denominator)
             if solution and _solves(matrix, right, *solution):

@@ -114,6 +114,7 @@ def _rational(matrix: list[dict[int, Any]], right: list[Any]) -> Solution:
 
         if found := lifted(matrix, right):
             return Solution(*found)
+        limits.within(limits.DENSE_STATES, len(matrix), "states for an exact value this delicate")
     numerators, denominator = _dense(matrix).solve(fmpz_mat(len(right), 1, right)).numer_denom()
     return Solution(numerators.entries(), denominator)
 
@@ -123,11 +124,23 @@ def _is_variable(x: Quotient) -> bool:
     return x.den.is_one() and terms == [1]
 
 
+def _recurrent(matrix: list[dict[int, Any]]) -> list[dict[int, Any]]:
+    """The matrix without states that lead to no cycle or come from none: they add only zeros."""
+    kept = set(range(len(matrix)))
+    while True:
+        entered = kept.intersection(j for i in kept for j in matrix[i])
+        inner = {i for i in entered if not kept.isdisjoint(matrix[i])}
+        if inner == kept:
+            number = {i: k for k, i in enumerate(kept)}
+            return [{number[j]: x for j, x in matrix[i].items() if j in kept} for i in kept]
+        kept = inner
+
+
 def _by_charpoly(rows: Rows, discount: Quotient, b: Sequence[Scalar]) -> Solution:
     """Cayley-Hamilton: the adjugate of I - tM is the sum of t^k (M^k + c_1 M^(k-1) + ... + c_k)."""
     scale, _ = cleared([p for row in rows for p in row.values()], None)
     matrix = [{j: (p * scale).p for j, p in row.items()} for row in rows]
-    coefficients = _dense(matrix).charpoly().coeffs()[::-1]
+    coefficients = _dense(_recurrent(matrix)).charpoly().coeffs()[::-1]
     while not coefficients[-1]:
         coefficients.pop()
     unit, right = cleared(b, None)

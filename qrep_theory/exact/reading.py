@@ -6,7 +6,6 @@ import numbers
 import re
 import unicodedata
 from decimal import Decimal
-from functools import lru_cache
 from math import comb
 from operator import add, mul, sub, truediv
 from typing import Any
@@ -18,6 +17,7 @@ from qrep_theory.errors import ModelError, located, quoted
 from qrep_theory.exact.scalars import ONE, Quotient, Ratio, Scalar, symbol, symbols_of
 
 _DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
+_PLAIN = re.compile(r"(-?[0-9]{1,99})(?:\.([0-9]{1,99})|/([1-9][0-9]{0,99}))?")
 _NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(rf"{_DECIMAL.pattern}|{_NAME.pattern}|\*\*|\S")
 _TYPESET = str.maketrans({"\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": "*"})
@@ -31,20 +31,25 @@ def number(value: object) -> Scalar:
     >>> number(0.1), number("513/1009"), number("1 - eps/2")
     (1/10, 513/1009, -1/2*eps + 1)
     """
-    if isinstance(value, fmpq | Quotient):
+    if isinstance(value, (fmpq, Quotient)):
         return value
+    if type(value) is int:
+        return fmpq(value)
     if isinstance(value, str):
+        if plain := _PLAIN.fullmatch(value):  # nearly every number, so it skips the parser
+            integer, decimals, denominator = plain.groups("")
+            return fmpq(int(integer + decimals), int(denominator or 10 ** len(decimals)))
         return _parsed(value)
     if isinstance(value, bool):
         raise ModelError(f"{value} is not a number")
-    if isinstance(value, int | fmpz | numbers.Integral):
+    if isinstance(value, fmpz | numbers.Integral):
         return fmpq(int(value))
     if isinstance(value, numbers.Rational):
         return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, numbers.Real | Decimal):
         if not _DECIMAL.fullmatch(str(value).removeprefix("-")):
             raise ModelError(f"{value} is not a finite number")
-        return _parsed(str(value))
+        return number(str(value))
     if hasattr(value, "free_symbols"):
         return _from_sympy(value)
     raise ModelError(f"{quoted(value)} is not a number")
@@ -84,7 +89,6 @@ def _from_sympy(expression: Any) -> Scalar:
     raise ModelError(f"{quoted(expression)} is not a rational number or a rational function")
 
 
-@lru_cache(maxsize=4096)
 def _parsed(text: str) -> Scalar:
     with located(f"cannot read {quoted(text)} as a number"):
         clean = unicodedata.normalize("NFC", text).translate(_TYPESET)
@@ -169,7 +173,7 @@ def _apply(operator: str, x: Scalar, y: Scalar) -> Scalar:
     if operator in "+-" and not fractions:
         _admit(m + n, max(d, e), max(a, b))
     else:
-        _admit(_terms(m * n, d + e, x, y), d + e, max(a, b))
+        _admit(_terms(m * n, d + e, x, y), d + e, a + b if operator == "*" else max(a, b))
     if operator == "/" and not y:
         raise ModelError("division by zero")
     return _OPERATORS[operator](x, y)

@@ -38,6 +38,10 @@ class Quotient:
     def _new(self, num: Polynomial, den: Polynomial) -> Scalar:
         raise NotImplementedError
 
+    def as_ratio(self) -> Scalar:
+        """This scalar as a function of named symbols, to be shown."""
+        return self
+
     def widened(self, other: Scalar) -> Quotient:
         """This scalar in a ring that holds `other` too."""
         return self

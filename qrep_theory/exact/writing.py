@@ -9,7 +9,7 @@ import sympy
 from flint import fmpq, fmpz
 from sympy.printing.str import StrPrinter
 
-from qrep_theory.exact.scalars import Polynomial, Ratio, Scalar
+from qrep_theory.exact.scalars import Polynomial, Quotient, Ratio, Scalar
 
 _FACTORED_TERMS = 60  # larger polynomials are left expanded
 _SHORT = 60  # characters of an exact number that people are shown
@@ -22,6 +22,8 @@ def to_sympy(x: Scalar) -> sympy.Expr:
     >>> to_sympy(number("(5*d - 5*d**2)/(1 - d**2)"))
     5*d/(d + 1)
     """
+    if isinstance(x, Quotient):
+        x = x.as_ratio()
     if not isinstance(x, Ratio):
         x = fmpq(x)
         return sympy.Rational.from_coprime_ints(int(x.p), int(x.q))

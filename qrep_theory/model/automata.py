@@ -11,6 +11,13 @@ from qrep_theory import limits
 Steps: TypeAlias = Sequence[Sequence[int]]
 
 
+def renumbered(rows: Sequence[Sequence[int]], number: Sequence[int]) -> list[tuple[int, ...]]:
+    """The rows with each state s as ``number[s]``. Rows that were one object still are."""
+    distinct = {id(row): row for row in rows}
+    mapped = {key: tuple(map(number.__getitem__, row)) for key, row in distinct.items()}
+    return [mapped[id(row)] for row in rows]
+
+
 def reachable(steps: Steps, start: int) -> list[int]:
     """The states that some history reaches, breadth first."""
     order, seen = [start], {start}
@@ -125,7 +132,8 @@ def matcher(
         ends.append(node)
     if not recall:
         return [(opening,) * periods], ends
-    limits.within(limits.AUTOMATON_TRANSITIONS, len(children) * periods, "transitions in a table")
+    rows = sum(map(bool, children))  # a leaf shares the row of its suffix
+    limits.within(limits.AUTOMATON_TRANSITIONS, rows * periods, "transitions in a table")
     steps = [(anywhere,) * periods] * len(children)
     queue = [(anywhere, anywhere), (opening, anywhere)]  # a node and its longest proper suffix
     for node, suffix in queue:

@@ -51,8 +51,13 @@ class Machine:
         names: Sequence[str] | None = None,
     ) -> Machine:
         """The least automaton that plays as the given one does after every history."""
-        states = automata.reachable(steps, start)
-        block = automata.equivalent_states(interned(plays), steps, states)
+        outputs = interned(plays)
+        # States that share a play and a row, as most of a table's do, are merged at no cost.
+        twins: dict[tuple[int, int], int] = {}
+        twin = [twins.setdefault((outputs[s], id(row)), s) for s, row in enumerate(steps)]
+        steps = automata.renumbered(steps, twin) if len(twins) < len(steps) else steps
+        states = automata.reachable(steps, twin[start])
+        block = automata.equivalent_states(outputs, steps, states)
         first: dict[int, int] = {}
         for state in states:
             first.setdefault(block[state], state)
@@ -60,7 +65,7 @@ class Machine:
         number = [numbers.get(b, 0) for b in block]
         return cls(
             tuple(plays[state] for state in first.values()),
-            tuple(tuple(map(number.__getitem__, steps[state])) for state in first.values()),
+            tuple(automata.renumbered([steps[state] for state in first.values()], number)),
             names=tuple(names[state] for state in first.values()) if names else None,
         )
 

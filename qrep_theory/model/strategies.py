@@ -20,6 +20,8 @@ from qrep_theory.model.machine import Machine, Strategy
 from qrep_theory.model.names import Names, fields, listed, mapping, probabilities
 from qrep_theory.model.seat import Lottery, Seat, Window
 
+_FUNCTION_HINT = "; call a function of the catalogue, and wrap your own as Rule(recall, function)"
+
 
 @runtime_checkable
 class Description(Protocol):
@@ -133,7 +135,7 @@ def bound(strategy: object, seat: Seat) -> Strategy:
         return Table(0, {"": strategy}).bind(seat)
     if isinstance(strategy, Description):
         return strategy.bind(seat)
-    hint = "; give a function its recall with Rule(recall, function)" if callable(strategy) else ""
+    hint = _FUNCTION_HINT if callable(strategy) else ""
     raise ModelError(f"{quoted(strategy)} is not a strategy{hint}")
 
 

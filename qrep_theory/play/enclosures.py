@@ -28,6 +28,27 @@ def _exactly(x: float) -> fmpq:
     return fmpq(*x.as_integer_ratio())
 
 
+def _solved(rows: Any, columns: Any, weights: Any, right: Any, guess: Any) -> Any:
+    """Roughly the x with ``x = right + W x``, where W has these entries."""
+    n, diagonal = len(right), np.arange(len(right))
+    if n <= _DENSE_STATES:
+        matrix = np.bincount(rows * n + columns, -weights, n * n).reshape(n, n)
+        matrix[diagonal, diagonal] += 1
+        return np.linalg.solve(matrix, right)
+
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import bicgstab, spsolve
+
+    places = np.concatenate([rows, diagonal]), np.concatenate([columns, diagonal])
+    sparse = csc_array((np.concatenate([-weights, np.ones(n)]), places), shape=(n, n))
+    if n > _SPARSE_STATES:
+        with np.errstate(all="ignore"):
+            x, _ = bicgstab(sparse, right, guess, rtol=1e-14, maxiter=300)
+        if np.abs(sparse @ x - right).max() < 1e-13:
+            return x
+    return spsolve(sparse, right)
+
+
 class FloatProcess:
     """A graph in floats, for one player. Each state must have the same number of moves."""
 
@@ -59,35 +80,32 @@ class FloatProcess:
 
     def evaluate(self, policy: Any, guess: Any) -> Any:
         """Roughly the values of making move ``policy[s]`` at each state s."""
-        n = self.shape[0]
-        chosen = np.arange(n) * self.shape[1] + policy
+        chosen = np.arange(self.shape[0]) * self.shape[1] + policy
         rewards = self.rewards[chosen]
-        if len(self.targets) == len(self.rewards):  # no chance: double the horizon each round
-            after, weight = self.targets[chosen], self.delta
-            while weight > 1e-18:
-                rewards = rewards + weight * rewards[after]
-                after, weight = after[after], weight * weight
-            return rewards
+        if len(self.targets) > len(self.rewards):
+            return _solved(*self._edges(chosen), rewards, guess)
+        after, weight = self.targets[chosen], self.delta
+        while weight > 1e-18:  # without chance, each round can double the horizon
+            rewards = rewards + weight * rewards[after]
+            after, weight = after[after], weight * weight
+        return rewards
+
+    def visits(self, policy: Any) -> Any:
+        """Roughly the discounted visits to each state under a policy."""
+        sources, targets, weights = self._edges(np.arange(self.shape[0]) * self.shape[1] + policy)
+        return _solved(targets, sources, weights, self.start, self.start)
+
+    @cached_property
+    def start(self) -> Any:
+        states, chances = zip(*self.graph.start, strict=True)
+        return np.bincount(states, [*map(float, chances)], self.shape[0])
+
+    def _edges(self, chosen: Any) -> tuple[Any, Any, Any]:
+        """The source, target and discounted probability of each transition of the chosen moves."""
         sizes = self.sizes[chosen]
-        rows = np.repeat(np.arange(n), sizes)
-        edges = np.arange(len(rows)) + (self.starts[chosen] - (np.cumsum(sizes) - sizes))[rows]
-        columns, entries = self.targets[edges], -self.delta * self.chances[edges]
-        if n <= _DENSE_STATES:
-            matrix = np.bincount(rows * n + columns, entries, n * n).reshape(n, n)
-            return np.linalg.solve(matrix + np.eye(n), rewards)
-
-        from scipy.sparse import csc_array
-        from scipy.sparse.linalg import bicgstab, spsolve
-
-        diagonal = np.arange(n)
-        places = np.concatenate([rows, diagonal]), np.concatenate([columns, diagonal])
-        sparse = csc_array((np.concatenate([entries, np.ones(n)]), places), shape=(n, n))
-        if n > _SPARSE_STATES:
-            with np.errstate(all="ignore"):
-                values, _ = bicgstab(sparse, rewards, guess, rtol=1e-14, maxiter=300)
-            if np.abs(sparse @ values - rewards).max() < 1e-13:
-                return values
-        return spsolve(sparse, rewards)
+        sources = np.repeat(np.arange(len(chosen)), sizes)
+        edges = np.arange(len(sources)) + (self.starts[chosen] - (sizes.cumsum() - sizes))[sources]
+        return sources, self.targets[edges], self.delta * self.chances[edges]
 
     def enclose(
         self, fixed: Sequence[int] | None = None, near: Enclosure | None = None
@@ -135,6 +153,13 @@ class Enclosure:
     def _contending(self) -> list[list[bool]]:
         best = self.worths.max(axis=1, keepdims=True)
         return (self.worths >= best - 3 * float(self.scaled_error)).tolist()
+
+    def most_torn(self, groups: Any) -> int | None:
+        """The group of states that it would cost most to give one move, if any clearly costs."""
+        visits = self.process.visits(self.worths.argmax(axis=1))
+        regrets = np.minimum(self.worths.max(axis=1, keepdims=True) - self.worths, 1)
+        costs = np.min([np.bincount(groups, visits * regret) for regret in regrets.T], axis=0)
+        return int(costs.argmax()) if costs.max() > 1e-12 else None
 
     def contenders(self, state: int) -> list[int]:
         """The moves at a state that are not proved worse than another."""

@@ -190,8 +190,14 @@ class Joint:
     def everywhere(self) -> dict[JointState, tuple[JointState, int] | None]:
         """Each state that some history reaches, nearest first, with its way in for `retraced`."""
         came: dict[JointState, Any] = {state: None for state, _ in self.start}
-        order = list(came)
+        order, tried = list(came), set()
         for state in order:
+            rows = tuple(map(id, map(getitem, self._steps, state)))
+            if rows in tried:  # states of a table often share their successors
+                continue
+            tried.add(rows)
+            work = len(tried) * len(self.profile.game.events)
+            limits.within(limits.AUTOMATON_TRANSITIONS, work, "transitions off the path")
             targets = list(self.successors(state))
             if not came.keys() >= set(targets):
                 for event, target in enumerate(targets):
