@@ -29,7 +29,9 @@ _ARRAY_OPTIONS = ("kind", "recall", "start", "opening", "own_first")
 def _survey_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("-o", "--output", metavar="OUT", help="Write the table, as .csv or .json."),
-        click.option("--progress/--no-progress", default=True, help="Show a bar in a long run."),
+        click.option(
+            "--quiet", "progress", flag_value=False, default=True, help="Show no progress."
+        ),
         click.option(
             "--checkpoint", metavar="PATH", help="Keep finished work, and resume from it."
         ),

@@ -33,7 +33,7 @@ Array: TypeAlias = NDArray[Any]
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """Where each action profile leads: to ``targets[state, profile, k]`` by ``chances[profile, k]``."""
+    """A profile leads to ``targets[state, profile, k]`` with ``chances[profile, k]``."""
 
     outcomes: list[Outcome]
     targets: Array
@@ -164,7 +164,7 @@ class Arena:
     def narrowed(self, cubes: Array, allowed: Array) -> Array:
         """The cubes without any action that, at some state, is in no allowed profile."""
         cubes = cubes.copy()
-        by_action = allowed.reshape(len(allowed), *self.game.shape, -1)
+        by_action: Any = allowed.reshape(len(allowed), *self.game.shape, -1)
         for i, (entries, rank) in enumerate(zip(self.entries, self.ranks, strict=True)):
             others = tuple(1 + j for j in range(self.game.players) if j != i)
             for entry, kept in zip(entries, by_action.any(others), strict=True):

@@ -67,7 +67,7 @@ class BatchRow:
 
     @property
     def relative_gains(self) -> tuple[Any, ...]:
-        """Each gain as a share of the value; None unless both are known and the value is positive."""
+        """Each gain as a share of the value, where both are known and the value is positive."""
         return tuple(
             None if gain is None or value is None or value <= 0 else gain / value
             for gain, value in zip(self.gains, self.values, strict=True)
@@ -118,9 +118,10 @@ class Batch(Tabular):
             Grid(["test", "yes", "no", "undecided"], totals),
             Line(f"one_shot is the test on the path alone. Gains are from deviations {scope}."),
         ]
-        shares = _floats([share for row in self.rows for share in row.relative_gains])
-        if None not in shares:
-            blocks.append(Line(f"The median gain is {median(shares):.1%} of the player's value."))
+        shares = [_floats(row.relative_gains) for row in self.rows]
+        if not any(None in each for each in shares):
+            middle = median(map(max, shares))
+            blocks.append(Line(f"A profile's largest relative gain has the median {middle:.1%}."))
         return blocks
 
 

@@ -156,9 +156,14 @@ class Viewpoint:
         if ONE - delta >= _PATIENT:
             # A worth sums non-negative terms to at most 1, each after at most width + 4 roundings.
             rounding = (targets.shape[-1] + 4) * 2.0**-52
-            numbers = rewards.astype(float), weights.astype(float)
-            self.quick = Problem(float(delta), float(patience), *numbers, targets, rounding)
+            rewards, weights = rewards.astype(float), weights.astype(float)
+            self.quick = Problem(float(delta), float(patience), rewards, weights, targets, rounding)
 
     def by_profile(self, moves: Array) -> Array:
         """An array over this player's moves, as one over action profiles."""
         return moves.reshape(len(moves), -1, moves.shape[-1])[:, self._places]
+
+    def reached(self, moves: Array, rivals: Array) -> Array:
+        """The states that these moves reach, going on only where the rivals' actions are fixed."""
+        fixed = rivals.sum(1) == 1
+        return self.flow.reached(self.by_profile(moves) & fixed[:, None])

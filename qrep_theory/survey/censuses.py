@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -10,6 +11,8 @@ from functools import partial
 from itertools import islice
 from math import prod
 from typing import Any
+
+from flint import fmpq_poly
 
 from qrep_theory import limits
 from qrep_theory.equilibrium.decision import read_concept
@@ -37,6 +40,9 @@ LISTED = 500_000  # profiles in one result
 REGIONS = 20_000  # profiles whose discount factors are found
 _ALL_LISTED = 10_000  # a census of no more lists every profile unasked
 _ALL_REGIONS = 1_000  # the same, with their discount factors
+
+# An irrational end of a region holds a polynomial, which must come back from a worker.
+copyreg.pickle(fmpq_poly, lambda polynomial: (fmpq_poly, (polynomial.coeffs(),)))
 
 
 def census(
@@ -92,6 +98,7 @@ def census(
     (3, [('(C C)', 1, (3, 3)), ('(D D)', 2, (1, 1))])
     """
     model = as_profile(model, discount).with_strategies(()).numeric()
+    model = Profile(model.game, discount=model.discount, tremble=model.tremble)
     concept, recalls = read_concept(concept), _read_recalls(recall, model.game)
     budget, limit = whole(budget, "budget"), whole(limit, "limit", 1)
     listed = None if listed is None else whole(listed, "listed")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 from math import prod
@@ -13,6 +12,7 @@ from qrep_theory import limits
 from qrep_theory.survey.arena import Arena, Array
 
 CUBES = 3_000_000  # kept at once
+_BATCH = 10_000
 
 
 def packed(cubes: Array) -> Array:
@@ -25,10 +25,15 @@ def unpacked(rows: Array, arena: Arena) -> Array:
     return bits.view(bool).reshape(*arena.everything.shape, len(rows))
 
 
+def batches(rows: Array, room: int) -> Iterator[Array]:
+    room = max(1, room)
+    return (rows[k : k + room] for k in range(0, len(rows), room))
+
+
 def size(rows: Array, arena: Arena) -> int:
     """How many profiles some disjoint cubes hold."""
-    choices = np.sort(unpacked(rows, arena).sum(1).T)
-    return sum(n * prod(shape) for shape, n in Counter(map(tuple, choices.tolist())).items())
+    sides = (unpacked(batch, arena).sum(1).T.tolist() for batch in batches(rows, _BATCH))
+    return sum(prod(cube) for batch in sides for cube in batch)
 
 
 def choices(row: Array, arena: Arena) -> Iterator[Array]:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,15 +27,19 @@ from qrep_theory.survey.arena import Arena, Array
 from qrep_theory.survey.brackets import Problem, Viewpoint, Worths, runner_up
 
 _FEW_TABLES = 128  # a player with no more has them all tried as deviations
+_EXACT_EFFORT = 40  # of rationals, against floats
 
 
 class Step(NamedTuple):
-    """Cubes that are `accepted` whole, `pending` ones with their `parents`, and the verifier's."""
+    """Cubes that are `accepted` whole, smaller `pending` ones, and `leaves` for the verifier.
+
+    `effort` is roughly what the step cost, in units of one player's bounds on one cube in floats.
+    """
 
     accepted: Array
     pending: Array
-    parents: Array
     leaves: Array
+    effort: int
 
 
 class _Margins(NamedTuple):
@@ -44,8 +48,17 @@ class _Margins(NamedTuple):
     possible: Array
     sure: Array
     doubtful: Array
+    rivals: Array  # the rivals' actions that the cube allows
     upper: Worths
     lower: Worths
+
+
+class _Doubt(NamedTuple):
+    """A player's margins and, where they are known, the only states at which the rivals matter."""
+
+    view: Viewpoint
+    margins: _Margins
+    states: Array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +104,8 @@ class Question:
         taken = allowed & fixed[:, None]
         path = arena.flow.reached(taken)
         closed = (fixed | ~path).all(0)
-        kept, sure, unsure = allowed, np.ones_like(closed), []
+        kept, sure, doubts = allowed, np.ones_like(closed), []
+        effort = 0
         for view in self._views:
             informed = self.is_informed(view.player)
             if self.paths_only and not informed:
@@ -100,14 +114,20 @@ class Question:
             if self.is_perfect or not arena.model.discount:
                 binding = np.full_like(path, self.is_perfect)
                 binding[0] = True
-            moves = allowed[:, view.profiles]
-            margins = self._margins(view, moves, binding, closed)
+            margins = self._margins(view, allowed[:, view.profiles], binding, closed)
+            effort += len(closed) * (1 if view.quick.rounding else _EXACT_EFFORT)
+            threatened = None
             if informed:
                 kept = kept & (view.by_profile(margins.possible) | ~binding[:, None])
             elif view.quick.rounding:
-                kept = kept & ~self._beaten(view, cubes, moves, binding, closed, margins)
+                tested = closed & ~margins.sure
+                beaten, threatened = self._tried(view, cubes, binding, tested, margins)
+                effort += int(tested.sum()) * len(arena.tables[view.player]) // 8
+                kept = kept & ~beaten
+                if threatened is not None:
+                    margins.sure[tested & ~threatened[0]] = True
             sure &= margins.sure
-            unsure.append((view, moves.any(1), margins))
+            doubts.append(_Doubt(view, margins, threatened))
         alive = kept.any(1).all(0)
         accepted = alive & closed & (sure | self.paths_only)
         narrowed = arena.narrowed(cubes, kept)
@@ -115,7 +135,7 @@ class Question:
         alive &= choices.all(0) & ~accepted
 
         entry = np.full(len(alive), -1)
-        for wanted in self._wanted(path, sure, unsure):
+        for wanted in self._wanted(path, sure, doubts):
             candidates = (wanted & (choices > 1))[self._order]
             entry = np.where(
                 candidates.any(0) & (entry < 0), self._order[candidates.argmax(0)], entry
@@ -129,7 +149,7 @@ class Question:
         pending, children = narrowed[..., parents], np.arange(len(which))
         pending[entry[split[which]], :, children] = action[:, None] == np.arange(cubes.shape[1])
         leaves = cubes[..., alive & ~changed & (entry < 0)]
-        return Step(cubes[..., accepted], pending, parents, leaves)
+        return Step(cubes[..., accepted], pending, leaves, effort)
 
     def _margins(self, view: Viewpoint, moves: Array, binding: Array, closed: Array) -> _Margins:
         """In floats, and then in rationals for the cubes whose fate hangs on a near tie."""
@@ -149,7 +169,8 @@ class Question:
         self, problem: Problem, moves: Array, binding: Array, *guesses: Array
     ) -> _Margins:
         binding = binding[:, None, None]
-        any_action = np.broadcast_to(moves.any(1, keepdims=True), moves.shape)
+        rivals: Any = moves.any(1)
+        any_action = np.broadcast_to(rivals[:, None], moves.shape)
         upper = problem.optimum(any_action & (moves | ~binding), False, *guesses[:1])
         lower = problem.optimum(any_action, True, *guesses[1:])
         slack = 2 * (upper.error + lower.error)
@@ -161,7 +182,7 @@ class Question:
         exceeds = np.greater if strict else np.greater_equal
         idle = ~(moves & binding)
 
-        def everywhere(holds: Array) -> Array:
+        def everywhere(holds: Array) -> Any:
             return (holds | idle).all((0, 1, 2))
 
         possible, sure = exceeds(most, -slack), everywhere(exceeds(least, slack))
@@ -169,43 +190,39 @@ class Question:
             doubtful = ~everywhere(~possible | (most > slack))
         else:
             doubtful = everywhere(least >= -slack) & ~sure
-        return _Margins(possible, sure, doubtful, upper, lower)
+        return _Margins(possible, sure, doubtful, rivals, upper, lower)
 
-    def _beaten(
-        self,
-        view: Viewpoint,
-        cubes: Array,
-        moves: Array,
-        binding: Array,
-        closed: Array,
-        margins: _Margins,
-    ) -> Array:
-        """The cubes in which some table gains. If all were tried and lose, the cube becomes sure."""
+    def _tried(
+        self, view: Viewpoint, cubes: Array, binding: Array, tested: Array, margins: _Margins
+    ) -> tuple[Array, Array | None]:
+        """The `tested` cubes in which one of the player's tables gains.
+
+        If no other deviation counts, also the states reached by the tables that may not lose.
+        """
         entries, rank = self.arena.entries[view.player], self.arena.ranks[view.player]
         own, places = np.unique(entries, return_inverse=True)
         table = cubes[own][:, rank].argmax(1)
         tries_all = len(rank) ** len(own) <= _FEW_TABLES
-        rivals, value, error = moves.any(1), margins.upper.values[0], margins.upper.error
-        beaten, tested = np.zeros_like(closed), closed & ~margins.sure
-        losing = tested & (tries_all and self.concept != "nash" and not self.behavioural)
+        decisive = tries_all and self.concept != "nash" and not self.behavioural
+        value, error = margins.upper.values[0], margins.upper.error
+        beaten, threatened = np.zeros_like(tested), np.zeros_like(binding)
         for other in _tables(table, len(rank), tries_all):
             leaves_path = ((other != table)[places] & binding).any(0)
             (k,) = np.nonzero(tested & ~beaten & leaves_path)
-            if len(k):
-                chosen = other[places][:, None, k] == np.arange(len(rank))[:, None]
-                deviating = chosen[:, :, None] & rivals[:, None, :, k]
-                low = view.quick.optimum(deviating, True)
-                beaten[k] = low.values[0] - low.error > value[k] + error[k]
-                if losing[k].any():
-                    high = view.quick.optimum(deviating, False)
-                    losing[k] &= high.values[0] + high.error < value[k] - error[k]
-        margins.sure[losing & ~beaten] = True
-        return beaten
+            if not len(k):
+                continue
+            chosen = other[places][:, None, k] == np.arange(len(rank))[:, None]
+            moves = chosen[:, :, None] & margins.rivals[:, None, :, k]
+            low = view.quick.optimum(moves, True)
+            beaten[k] = low.values[0] - low.error > value[k] + error[k]
+            if decisive:
+                high = view.quick.optimum(moves, False)
+                may_tie = high.values[0] + high.error >= value[k] - error[k]
+                threatened[:, k] |= view.reached(moves, margins.rivals[..., k]) & may_tie
+        return beaten, threatened if decisive else None
 
-    def _wanted(
-        self, path: Array, sure: Array, unsure: list[tuple[Viewpoint, Array, _Margins]]
-    ) -> Iterator[Array]:
-        """Sets of entries to split on, most useful first. The last hold all that can matter."""
+    def _wanted(self, path: Array, sure: Array, doubts: list[_Doubt]) -> Iterator[Array]:
+        """Sets of entries to split on, most useful first. Together they hold all that matter."""
         arena = self.arena
         if self.is_perfect:
             yield arena.met(path) | ~sure
@@ -213,11 +230,11 @@ class Question:
         if not self.rivals_first:
             yield arena.met(path)
         for only_best in (True, False):
-            for view, rivals, margins in unsure:
-                q, values = margins.upper.q, margins.upper.values[:, None, None]
-                moves = (rivals & (rivals.sum(1, keepdims=True) == 1))[:, None]
-                moves = moves & (q >= values - margins.upper.error if only_best else q >= -1)
-                states = view.flow.reached(view.by_profile(moves))
+            for view, margins, states in doubts:
+                if states is None:
+                    q, values, error, _ = margins.upper
+                    floor = values[:, None, None] - error if only_best else -1
+                    states = view.reached(margins.rivals[:, None] & (q >= floor), margins.rivals)
                 yield arena.met(states, without=view.player) & ~margins.sure
         yield arena.met(path)
 
@@ -264,8 +281,8 @@ def _holds(deviator: Deviator, concept: str) -> bool | None:
 def _tables(table: Array, actions: int, every: bool) -> Iterator[Array]:
     """Every table, or else those that differ from `table` at one history."""
     if every:
-        for other in product(range(actions), repeat=len(table)):
-            yield np.broadcast_to(np.array(other)[:, None], table.shape)
+        for plays in product(range(actions), repeat=len(table)):
+            yield np.broadcast_to(np.array(plays)[:, None], table.shape)
         return
     for history, shift in product(range(len(table)), range(1, actions)):
         other = table.copy()

@@ -14,16 +14,17 @@ import numpy as np
 from qrep_theory import limits
 from qrep_theory.errors import TooLarge
 from qrep_theory.survey.arena import Arena, Array
-from qrep_theory.survey.cubes import CUBES, packed, size, unpacked, without_openings
+from qrep_theory.survey.cubes import CUBES, batches, packed, size, unpacked, without_openings
 from qrep_theory.survey.pruning import Question
 
 STEPS = 30_000_000  # the default limit on a search's estimated work
 CLASSES = 200_000
 _STEP_CELLS = 150  # the transitions that one step bounds
-_LEAF_STEPS = 300  # a call of the verifier
+_LEAF_EFFORT = 200  # of a call of the verifier
 _BATCH_CELLS = 150_000  # of the cubes examined together
 _SAMPLE = 48  # cubes at each depth of an estimate
 _TASK_STEPS = 20_000
+_FRONTIER = 4_096  # cubes that are enough to share out, and that a task takes deeper at once
 
 
 class Part(NamedTuple):
@@ -42,7 +43,7 @@ class Group:
 
     def counts(self, arena: Arena) -> tuple[int, int]:
         """How many are proved, and how many undecided. Factors constrain different entries."""
-        sizes = [[size(rows, arena) if len(rows) else 0 for rows in part] for part in self.factors]
+        sizes = [[size(rows, arena) for rows in part] for part in self.factors]
         overlap = size(self.path[None], arena) ** (len(sizes) - 1)
         proved = prod(yes for yes, _ in sizes) // overlap
         return proved, prod(map(sum, sizes)) // overlap - proved
@@ -72,8 +73,9 @@ class Runner:
         if not whole.is_perfect:
             if _has_no_strict(whole):
                 return []
-            found = self._answered(_path_questions(whole), roots, "paths").proved
-            roots = np.unique(found, axis=0)
+            if arena.symmetric:  # then both stages can be sized before either runs
+                self._quickest([whole], roots)
+            roots = np.unique(self._answered(_path_questions(whole), roots, "paths").proved, axis=0)
             if not arena.symmetric and arena.game.players == 2:  # each constrains the other alone
                 factors = [replace(whole, players=(i,)) for i in whole.players]
         classes: list[dict[bytes, Part]] = []
@@ -82,20 +84,26 @@ class Runner:
             roots = _rows(b"".join(classes[-1]), roots)
         return [Group(path, [each[path.tobytes()] for each in classes]) for path in roots]
 
+    def _quickest(self, ways: list[Question], roots: Array) -> tuple[float, Question]:
+        """The steps of the search that looks shortest, and its question; or else a refusal."""
+        sizes = {way: _estimate(way, roots, self.limit) for way in ways}
+        question = min(ways, key=lambda way: (sizes[way][1] > CUBES, sizes[way][0]))
+        steps, kept = sizes[question]
+        limits.within(CUBES, int(kept), "sets of profiles in a census")
+        if steps > self.limit:
+            raise TooLarge(
+                f"this census looks longer than the limit of {self.limit:,} steps: lower the "
+                "recall, or raise --limit"
+            )
+        return steps, question
+
     def _answered(self, ways: list[Question], roots: Array, stage: str) -> Part:
         """The answer to whichever of some questions looks quickest."""
         if not len(roots):
             return Part(roots, roots)
-        steps, question = min(
-            ((_estimate(way, roots, self.limit), way) for way in ways), key=lambda pair: pair[0]
-        )
-        if steps > self.limit:
-            raise TooLarge(
-                f"this census would take over {self.limit:,} steps, which is the limit: lower the "
-                "recall, ask for symmetric profiles, or raise --limit"
-            )
+        steps, question = self._quickest(ways, roots)
         parts, wanted = [], int(steps // _TASK_STEPS) + 1
-        while 0 < len(roots) < 16 * (wanted - 1):
+        while 0 < len(roots) < min(8 * (wanted - 1), _FRONTIER):
             part, roots = _deeper(question, roots)
             parts.append(part)
         tasks = [roots[k::wanted] for k in range(min(wanted, len(roots)))]
@@ -144,35 +152,31 @@ def _cells(question: Question) -> int:
     return question.arena.flow.targets.size + (states**2 if width > 1 else 0)
 
 
-def _estimate(question: Question, roots: Array, limit: int) -> float:
-    """The steps of a search, from a seeded sample of the cubes at each depth (Knuth's estimator).
+def _estimate(question: Question, roots: Array, limit: int) -> tuple[float, float]:
+    """The steps of a search and the cubes that it keeps, from a seeded sample at each depth.
 
-    It decides whether and how to search, and never a verdict.
+    This decides whether and how to search, and never a verdict.
     """
     rng, steps, kept = np.random.default_rng(0), 0.0, 0.0
-    each = len(question.players) * max(1, _cells(question) / _STEP_CELLS)
+    each = max(1, _cells(question) / _STEP_CELLS)
     sample = min(_SAMPLE, max(4, _BATCH_CELLS // _cells(question)))
     weight, rows = 1.0, roots
-    while len(rows) and (steps := steps + each * weight * len(rows)) <= limit:
+    while len(rows) and steps <= limit:
         if len(rows) > sample:
             weight *= len(rows) / sample
             rows = rng.choice(rows, sample, replace=False)
         step = question.examined(unpacked(rows, question.arena))
-        steps += weight * _LEAF_STEPS * step.leaves.shape[-1]
+        effort = step.effort + _LEAF_EFFORT * step.leaves.shape[-1]
+        steps += weight * max(len(rows), each * effort)
         kept += weight * step.accepted.shape[-1]
         rows = packed(step.pending)
-    return float("inf") if kept > CUBES else steps
-
-
-def _batches(question: Question, rows: Array) -> list[Array]:
-    room = max(1, _BATCH_CELLS // _cells(question))
-    return [rows[k : k + room] for k in range(0, len(rows), room)]
+    return steps, 0 if question.rivals_first else kept  # best replies mostly repeat a path
 
 
 def _deeper(question: Question, rows: Array) -> tuple[Part, Array]:
     """What one more step settles, and the cubes that are left."""
     arena, parts, pending = question.arena, [], []
-    for batch in _batches(question, rows):
+    for batch in batches(rows, _BATCH_CELLS // _cells(question)):
         step = question.examined(unpacked(batch, arena))
         proved = step.accepted
         if question.paths_only and proved.size:
@@ -188,9 +192,9 @@ def _searched(question: Question, rows: Array) -> list[str]:
     """One task: its `Part`, as text that a checkpoint can hold."""
     parts = []
     while len(rows):
-        part, rows = _deeper(question, rows)
+        part, pending = _deeper(question, rows[-_FRONTIER:])
         parts.append(part)
-        limits.within(CUBES, len(rows), "sets of profiles in a census")
+        rows = np.concatenate([rows[:-_FRONTIER], pending])
     proved, undecided = _joined(parts)
     if question.paths_only:
         proved = np.unique(proved, axis=0)
@@ -207,9 +211,8 @@ def _joined(parts: list[Part]) -> Part:
 
 def _by_path(part: Part, arena: Arena) -> dict[bytes, Part]:
     def paths(rows: Array) -> Iterator[Array]:
-        room = max(1, 10 * _BATCH_CELLS // arena.flow.targets.size)
-        for k in range(0, len(rows), room):
-            yield from packed(arena.path(unpacked(rows[k : k + room], arena)))
+        for batch in batches(rows, 10 * _BATCH_CELLS // arena.flow.targets.size):
+            yield from packed(arena.path(unpacked(batch, arena)))
 
     places: dict[bytes, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, rows in enumerate(part):

@@ -1,0 +1,111 @@
+"""Random small games, and their censuses by plain enumeration with the verifier."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import product
+from math import prod
+
+from models import dilemma
+
+import qrep_theory as qt
+
+CONCEPTS = ["equilibrium", "strict", "nash", "perfect", "strict_perfect"]
+
+
+def noisy_dilemma():
+    """Each player misreads the other's action with probability 1/10."""
+
+    def chance(signal, action):
+        return Fraction(9 if signal == action.lower() else 1, 10)
+
+    law = {
+        (a, b): {(x, y): chance(x, b) * chance(y, a) for x in "cd" for y in "cd"}
+        for a in "CD"
+        for b in "CD"
+    }
+    return dilemma(monitoring=qt.Private([["c", "d"]] * 2, law))
+
+
+def random_model(rng, shape, monitoring="perfect", symmetric=False, tremble=None):
+    """Payoffs are often tied, and signals often impossible. A symmetric game is anonymous."""
+    actions = [list("abcd"[:n]) for n in shape]
+    top, drawn = rng.choice([1, 2, 5, 20]), {}
+
+    def once(key, draw):
+        return drawn.setdefault(key, draw())
+
+    def payoffs(*profile):
+        players = range(len(shape))
+        keys = [(profile[i], *sorted(profile)) if symmetric else (i, profile) for i in players]
+        return [once(key, lambda: rng.randint(0, top)) for key in keys]
+
+    def lottery(signals):
+        weights = [rng.choice([0, 1, 3]) for _ in signals]
+        weights[rng.randrange(len(signals))] += 1
+        return {z: Fraction(w, sum(weights)) for z, w in zip(signals, weights, strict=True)}
+
+    def public(profile):
+        return once(("law", *(sorted(profile) if symmetric else profile)), lambda: lottery("gh"))
+
+    def private(profile):
+        if not symmetric:
+            return lottery(list(product("gh", repeat=len(shape))))
+        each = [once(("law", a, *sorted(profile)), lambda: lottery("gh")) for a in profile]
+        signals = product("gh", repeat=len(shape))
+        return {z: prod(law[x] for law, x in zip(each, z, strict=True)) for z in signals}
+
+    watch = None
+    if monitoring == "public":
+        watch = qt.Public(["g", "h"], {a: public(a) for a in product(*actions)})
+    elif monitoring == "private":
+        watch = qt.Private([["g", "h"]] * len(shape), {a: private(a) for a in product(*actions)})
+    discount = rng.choice(["0", "1/3", "1/2", "1/2", "2/3", "9/10", "9/10", "0.99999999"])
+    return qt.Profile(qt.Game(actions, payoffs, watch), discount=discount, tremble=tremble)
+
+
+def key(tables):
+    return tuple(tuple(sorted(table.items())) for table in tables)
+
+
+def enumerated(model, recalls, symmetric=False, **options):
+    """The verdicts on every profile, by its `key`."""
+    strategies = []
+    for seat, recall in zip(model.game.seats, recalls, strict=True):
+        histories = [*map(seat.text, seat.windows(recall))]
+        plays = product(seat.actions, repeat=len(histories))
+        strategies.append([dict(zip(histories, each, strict=True)) for each in plays])
+    profiles = product(*strategies)
+    if symmetric:
+        profiles = ([table] * len(recalls) for table in strategies[0])
+    verdicts = {}
+    for tables in profiles:
+        profile = model.with_strategies([*map(qt.Table, recalls, tables)])
+        verdicts[key(tables)] = qt.verify(profile, **options).verdicts
+    return verdicts
+
+
+def check(model, recalls, symmetric=False, **options):
+    """Compare every census of a model with enumeration. Returns how many profiles each found."""
+    verdicts, counts = enumerated(model, recalls, symmetric, **options), Counter()
+
+    def later(tables):
+        return tuple(
+            tuple(pair for pair in table if len(pair[0].split(",")) * bool(pair[0]) == recall)
+            for table, recall in zip(tables, recalls, strict=True)
+        )
+
+    for concept, opening in product(CONCEPTS, [True, False]):
+        seen = (lambda tables: tables) if opening else later
+        proved = {seen(tables) for tables, v in verdicts.items() if v[concept]}
+        possible = {seen(tables) for tables, v in verdicts.items() if v[concept] is not False}
+        found = qt.census(
+            model, recalls, concept, symmetric=symmetric, opening=opening, workers=1, **options
+        )
+        members = [key(member.tables) for group in found.classes for member in group.members()]
+        assert all(verdicts[tables][concept] is not False for tables in members), concept
+        assert len(members) == len({*map(seen, members)}) == found.count, (concept, opening)
+        assert proved <= {*map(seen, members)}, (concept, opening)
+        assert found.count + found.undecided <= len(possible), (concept, opening)
+        assert found.total == len({*map(seen, verdicts)})
+        counts[concept, opening] = found.count
+    return counts
