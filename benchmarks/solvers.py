@@ -49,7 +49,7 @@ def memory_one(_rng, _size):
 
 
 def noisy(rng, recall):
-    """Near win-stay lose-shift under private signals, after best replies: hard to refute."""
+    """Near win-stay lose-shift under private signals, and player 1 replies best: a full search."""
     right = rng.choice([Fraction(3, 4), Fraction(9, 10), Fraction(19, 20)])
 
     def chance(signal, action):
@@ -66,9 +66,7 @@ def noisy(rng, recall):
         recall, lambda h: "CD"[bool(h) and (h[-1][0] != h[-1][1]) != (rng.random() < 0.1)]
     )
     profile = qt.Profile(game, [rule] * 2, rng.choice(["9/10", "99/100"]))
-    for player in (0, 1, 0):
-        profile = qt.best_response(profile, player).profile
-    return profile
+    return qt.best_response(profile, 0).profile
 
 
 def at_point(form):
@@ -155,12 +153,14 @@ JOBS = [
 
 def _run(job, side, seed, pipe):
     side.solve(job.build(random.Random(seed + 1), job.warm_up))
-    profile = job.build(random.Random(seed), job.size)
-    start = time.perf_counter()
-    answer = side.solve(profile)
-    seconds = time.perf_counter() - start
+    times = []
+    while len(times) < 5 and sum(times) < 1:  # a quick job is rebuilt and run again
+        profile = job.build(random.Random(seed), job.size)
+        start = time.perf_counter()
+        answer = side.solve(profile)
+        times.append(time.perf_counter() - start)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    pipe.send((seconds, megabytes, side.comparable(answer, profile)))
+    pipe.send((min(times), megabytes, side.comparable(answer, profile)))
 
 
 def measure(job, side, seed, timeout):

@@ -115,12 +115,11 @@ def as_html(blocks: Sequence[Block]) -> str:
         inner = "".join(f'<{tag} style="text-align:left">{_html(c)}</{tag}>' for c in cells)
         return f"<tr>{inner}</tr>"
 
-    return "\n".join(
-        f"<p>{_html(block)}</p>"
-        if isinstance(block, Line)
-        else f"<table>{row(block.header, 'th')}{''.join(row(r, 'td') for r in block.shown())}</table>"
-        for block in blocks
-    )
+    def table(grid: Grid) -> str:
+        rows = [row(grid.header, "th"), *(row(cells, "td") for cells in grid.shown())]
+        return f"<table>{''.join(rows)}</table>"
+
+    return "\n".join(f"<p>{_html(b)}</p>" if isinstance(b, Line) else table(b) for b in blocks)
 
 
 class Displayed:

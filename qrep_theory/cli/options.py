@@ -38,7 +38,7 @@ def show(result: Result, as_json: bool) -> None:
 
 
 def model_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
-    """A command on FILE. Its function takes `profile`, `discount`, `as_json` and its own options."""
+    """A command on FILE. Its function takes `profile`, `discount`, `as_json` and its options."""
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @click.command(name)

@@ -166,7 +166,7 @@ class Deviator:
         return Deviation(bound.value, build)
 
     def looking_ahead(self, base: Machine) -> Iterator[Deviation]:
-        """Deviations that act best on their first beliefs and then follow `base`, simplest first."""
+        """Deviations that act best on their first beliefs, then follow `base`; simplest first."""
         joint = Joint(self.profile.with_strategy(self.player, base))
         process = joint.choices(self.player)
 

@@ -76,7 +76,7 @@ class Curve:
 
 
 def climbed(pairs: Graph, player: int, seat: Seat, recall: int) -> Iterator[Machine]:
-    """Tables of lotteries near a local optimum of the process from `remembering`, simplest first."""
+    """Tables of lotteries near a local optimum on `remembering`'s process, simplest first."""
     import numpy as np
 
     from qrep_theory.play.enclosures import FloatProcess

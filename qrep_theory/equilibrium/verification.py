@@ -29,7 +29,7 @@ class Verification(Result):
     verdicts
         From each concept to True, False or None (undecided).
     details
-        From each concept to its `Verdict`, with the reason and any witness; also ``result[concept]``.
+        From each concept to its `Verdict`, with the reason and any witness: ``result[concept]``.
     recalls, deviations
         Each player's recall (None is unbounded), and class of deviations: pure or behavioural.
     """

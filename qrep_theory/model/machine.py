@@ -52,6 +52,7 @@ class Machine:
     ) -> Machine:
         """The least automaton that plays as the given one does after every history."""
         outputs = interned(plays)
+        shared = dict(zip(outputs, plays, strict=True))
         # States that share a play and a row, as most of a table's do, are merged at no cost.
         twins: dict[tuple[int, int], int] = {}
         twin = [twins.setdefault((outputs[s], id(row)), s) for s, row in enumerate(steps)]
@@ -64,7 +65,7 @@ class Machine:
         numbers = {b: k for k, b in enumerate(first)}
         number = [numbers.get(b, 0) for b in block]
         return cls(
-            tuple(plays[state] for state in first.values()),
+            tuple(shared[outputs[state]] for state in first.values()),
             tuple(automata.renumbered([steps[state] for state in first.values()], number)),
             names=tuple(names[state] for state in first.values()) if names else None,
         )
@@ -82,7 +83,7 @@ class Machine:
             for window in seat.windows(recall):
                 if window not in plays:
                     raise ModelError(
-                        f'the history "{seat.text(window)}" is missing: list it, or give "otherwise"'
+                        f'the history "{seat.text(window)}" is missing: add it, or "otherwise"'
                     )
         steps, ends = automata.matcher(plays, len(seat.periods), recall)
         outputs = [otherwise or surely(0)] * len(steps)

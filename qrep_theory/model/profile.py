@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -105,16 +105,15 @@ class Profile(Displayed):
     def is_one_shot(self) -> bool:
         return not self.discount and not any(recall != 0 for recall in self.recalls)
 
-    def scalars(self) -> Iterator[Scalar]:
+    def scalars(self) -> list[Scalar]:
         """Every number of the model but the discount factor and the assumptions."""
-        for row in (*self.game.payoffs, *(self.game.realised or ())):
-            yield from row
-        yield from (p for row in self.game.law for _, p in row)
-        yield from self.tremble.rate if self.tremble else ()
+        found = [u for row in (*self.game.payoffs, *(self.game.realised or ())) for u in row]
+        found += [p for row in self.game.law for _, p in row] if self.game.signals else ()
+        found += self.tremble.rate if self.tremble else ()
         for strategy in self.strategies:
-            yield from strategy.weights
             plays = {id(play): play for machine in strategy.machines for play in machine.plays}
-            yield from (p for play in plays.values() for _, p in play)
+            found += [*strategy.weights, *(p for play in plays.values() for _, p in play)]
+        return found
 
     @cached_property
     def symbols(self) -> tuple[str, ...]:

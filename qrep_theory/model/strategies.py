@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, Protocol, runtime_checkable
 
 from qrep_theory import limits
@@ -96,7 +97,7 @@ class Automaton:
                 if len(row) < len(periods):
                     missing = seat.text([min(set(periods) - row.keys())])
                     raise ModelError(
-                        f'the period "{missing}" is missing from "next": list it, or give "otherwise"'
+                        f'the period "{missing}" is missing from "next": add it, or "otherwise"'
                     )
                 steps.append([row[period] for period in periods])
         with located("start"):
@@ -189,6 +190,8 @@ def _lotteries(seat: Seat, plays: Mapping[Window, Any]) -> dict[Window, Lottery]
 
 
 def _spelling(play: object) -> object:
-    if isinstance(play, Mapping) and all(type(p) is str for p in play.values()):
-        return tuple(play.items())
+    if isinstance(play, dict) and all(
+        type(p) in (str, int, float, Fraction) for p in play.values()
+    ):
+        return *play, *map(type, play.values()), *play.values()
     return id(play)

@@ -55,19 +55,18 @@ class FloatProcess:
     def __init__(self, graph: Graph, player: int) -> None:
         self.graph = graph
         moves = [move for row in graph.moves for move in row]
-        outcomes = {id(outcome): outcome for outcome, _ in moves}
+        outcomes = graph.outcomes
         payoffs = [outcome.payoffs[player] for outcome in outcomes.values()]
         self.least = min(payoffs)
         self.spread = (max(payoffs) - self.least) or ONE
         scale = (ONE - graph.discount) / self.spread
-        rewards = {
-            k: float((u - self.least) * scale) for k, u in zip(outcomes, payoffs, strict=True)
-        }
-        chances = {k: [*map(float, outcome.probabilities)] for k, outcome in outcomes.items()}
+        rewards = dict(
+            zip(outcomes, [float((u - self.least) * scale) for u in payoffs], strict=True)
+        )
         self.shape = len(graph.moves), len(graph.moves[0])
         self.delta = float(graph.discount)
         self.rewards = np.array([rewards[id(outcome)] for outcome, _ in moves])
-        self.chances = np.array([p for outcome, _ in moves for p in chances[id(outcome)]])
+        self.chances = np.array([float(p) for outcome, _ in moves for p in outcome.probabilities])
         self.targets = np.array([t for _, targets in moves for t in targets])
         self.sizes = np.array([len(targets) for _, targets in moves])
         self.starts = np.cumsum(self.sizes) - self.sizes

@@ -16,7 +16,7 @@ from qrep_theory.play.values import mean, start_values, state_values
 if TYPE_CHECKING:
     from qrep_theory.play.enclosures import FloatProcess
 
-_SMALL_TRANSITIONS = 300  # up to here exact arithmetic beats setting up floats
+_SMALL_TRANSITIONS = 120  # up to here exact arithmetic beats setting up floats
 _SMALL_WALK = 1500  # states, of a chain without chance
 _CHEAP_STATES = 400  # an exact value is worth reporting unasked up to here
 _CHEAP_WALK = 20_000
@@ -24,7 +24,7 @@ _CHEAP_WALK = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A number between `lower` and `upper`, which `compute` finds; `cheap` says if at little cost."""
+    """A number between `lower` and `upper` that `compute` finds, at little cost if `cheap`."""
 
     lower: Scalar
     upper: Scalar
@@ -70,8 +70,7 @@ def in_floats(graph: Graph, player: int) -> FloatProcess | None:
     is_walk = graph.transitions == len(graph.states)
     if graph.transitions <= (_SMALL_WALK if is_walk else _SMALL_TRANSITIONS):
         return None
-    outcomes = {id(outcome): outcome for moves in graph.moves for outcome, _ in moves}.values()
-    scalars = (x for o in outcomes for x in (o.payoffs[player], *o.probabilities))
+    scalars = [x for o in graph.outcomes.values() for x in (o.payoffs[player], *o.probabilities)]
     if common_ring([graph.discount, *scalars]) or ONE - graph.discount < fmpq(1, 10**10):
         return None
 

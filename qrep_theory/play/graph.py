@@ -18,9 +18,10 @@ from qrep_theory.model.seat import Lottery
 
 JointState: TypeAlias = tuple[int, ...]
 
+_SURE = (ONE,)
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
+
+class Outcome(NamedTuple):
     """One period under given plays: the expected payoffs, and the events that can happen."""
 
     payoffs: tuple[Scalar, ...]
@@ -53,8 +54,13 @@ class Graph:
         return all(len(targets) == 1 for moves in self.moves for _, targets in moves)
 
     @cached_property
+    def outcomes(self) -> dict[int, Outcome]:
+        """The outcomes by identity: moves under the same plays share one."""
+        return {id(outcome): outcome for moves in self.moves for outcome, _ in moves}
+
+    @cached_property
     def transitions(self) -> int:
-        return sum(len(targets) for moves in self.moves for _, targets in moves)
+        return sum([len(targets) for moves in self.moves for _, targets in moves])
 
     def following(self, choices: Callable[[int], Iterable[int]], also: Iterable[int] = ()) -> Graph:
         """The part that play reaches with only these choices; its `states` are numbers here."""
@@ -174,14 +180,22 @@ class Joint:
             key[player] = None
         outcomes = self._outcomes.get(tuple(key))
         if outcomes is None:
-            plays = self.plays(state)
-            options = [plays]
-            if player is not None:
-                actions = range(self.profile.game.shape[player])
-                options = [[*plays[:player], surely(a), *plays[player + 1 :]] for a in actions]
-            outcomes = self._outcomes[tuple(key)] = [self.outcome(plays) for plays in options]
+            outcomes = self._outcomes[tuple(key)] = self._options(self.plays(state), player)
         rows = list(map(getitem, self._steps, state))
         return [(o, [tuple([row[e] for row in rows]) for e in o.events]) for o in outcomes]
+
+    def _options(self, plays: list[Lottery], player: int | None) -> list[Outcome]:
+        if player is None:
+            return [self.outcome(plays)]
+        game = self.profile.game
+        actions, before, after = range(game.shape[player]), plays[:player], plays[player + 1 :]
+        if game.signals or self.profile.tremble or any(len(p) > 1 for p in (*before, *after)):
+            return [self.outcome([*before, surely(a), *after]) for a in actions]
+        first = game.index([play[0][0] for play in (*before, surely(0), *after)])
+        stride = prod(game.shape[player + 1 :])
+        return [
+            Outcome(game.payoffs[e], _SURE, (e,)) for e in (first + a * stride for a in actions)
+        ]
 
     def successors(self, state: JointState) -> Iterator[JointState]:
         """The state that follows each event of the game, whoever deviated."""
