@@ -202,6 +202,8 @@ class Census(Tabular):
         players = range(1 if self.symmetric else len(self.recalls))
         histories = [list(table) for table in listed[0][1].tables]
         blocks: list[Block] = []
+        if len(listed) < self.count:
+            blocks.append(Line("The first of each class follow; --listed N lists more."))
         for i in players:
             order = "; ".join(h or "(start)" for h in histories[i][:_SHOWN_HISTORIES])
             order += "; ..." * (len(histories[i]) > _SHOWN_HISTORIES)

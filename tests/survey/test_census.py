@@ -173,7 +173,7 @@ def test_tasks_give_one_answer_on_any_executor_and_resume(tmp_path, monkeypatch)
     with ProcessPoolExecutor(2) as pool:
         assert answer(executor=pool, checkpoint=path) == expected
     assert max(len(file.read_text().splitlines()) for file in tmp_path.iterdir()) > 3
-    monkeypatch.setattr(search, "_searched", None)
+    monkeypatch.setattr(search, "_searched", lambda *_: pytest.fail("a task ran again"))
     assert answer(checkpoint=path) == expected
     with pytest.raises(qt.ModelError, match="different sweep"):
         answer(checkpoint=path, discount="4/5")
