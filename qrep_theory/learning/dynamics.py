@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,7 @@ from qrep_theory.learning.schedule import Schedule, TheoremCheck, check_theorem
 from qrep_theory.learning.space import Space
 from qrep_theory.model.names import mapping
 from qrep_theory.model.profile import Profile
+from qrep_theory.sweeps import progress_bar
 
 STEPS = 10**15
 KEPT_WEIGHTS = 20_000_000  # in one trajectory; past it, fewer points are kept
@@ -129,7 +130,7 @@ class Dynamics:
         start: Array,
         marks: Array,
         rng: np.random.Generator,
-        tick: Callable[[int], object] = lambda steps: None,
+        progress: bool = False,
     ) -> tuple[Array, int]:
         """The point after each marked step, from step 0 on, and how many periods were sampled."""
         x, scratch = start.copy(), np.zeros((4, len(start)))
@@ -140,24 +141,27 @@ class Dynamics:
         if self.gradient == self.exact_gradient:
             source = self.space.source(self.gradient)
         changes = self.rules["is_perturbed"] | (self.rules["epsilon_decay"] > 0)
-        done, steps = 0, int(marks[-1])
-        while done < steps:
-            began, kept = time.perf_counter(), np.searchsorted(marks, done, "right")
-            last = min(done + self._stride, steps)
-            leg = Leg(
-                done + 1, last, marks[kept:], points[kept:], not (is_sampled or changes.any())
-            )
+        is_autonomous, steps = not (is_sampled or changes.any()), int(marks[-1])
+
+        def take(first: int, last: int) -> bool:
+            kept = np.searchsorted(marks, first)
+            leg = Leg(first, last, marks[kept:], points[kept:], is_autonomous)
             if source is None:
-                self._advance(x, scratch, leg, rng)
-            elif kernels.advance(source, self.rules, x, scratch, leg, rng):
-                break
-            pace = (last - done) / max(time.perf_counter() - began, 1e-6)
-            self._stride = max(1, min(int(pace * _LEG), 64 * self._stride))
-            tick(last - done)
-            done = last
+                return self._advance(x, scratch, leg, rng)
+            return kernels.advance(source, self.rules, x, scratch, leg, rng)
+
+        done = min(1, steps)
+        has_stopped = take(1, done)  # any compiling is done before the bar is timed
+        with progress_bar(steps, "steps", progress, done) as bar:
+            while done < steps and not has_stopped:
+                began, count = time.perf_counter(), min(self._stride, steps - done)
+                has_stopped = take(done + 1, done + count)
+                pace = count / max(time.perf_counter() - began, 1e-6)
+                self._stride, done = max(1, min(int(pace * _LEG), 64 * self._stride)), done + count
+                bar.update(count)
         return points, int(source.rounds[0]) if is_sampled and source else 0
 
-    def _advance(self, x: Array, scratch: Array, leg: Leg, rng: np.random.Generator) -> None:
+    def _advance(self, x: Array, scratch: Array, leg: Leg, rng: np.random.Generator) -> bool:
         """`kernels.advance`, for a gradient that Python must supply."""
         kept = 0
         for n in range(leg.first, leg.last + 1):
@@ -165,6 +169,7 @@ class Dynamics:
             kernels.move(self.rules, x, scratch, n, rng)
             if n == leg.marks[kept]:
                 leg.points[kept], kept = x, kept + 1
+        return False
 
 
 def read_gradient(gradient: str | None) -> str | None:

@@ -106,8 +106,9 @@ def traced(
 ) -> tuple[Array, Array, int]:
     """The times and points that are kept, and the steps taken. A full trajectory is halved."""
     kept, stride, last, count = [(0.0, start)], 1, (0.0, start), 0
+    curve = Curve(dynamics, start)
     with progress_bar(steps, "steps, at most", progress) as bar:
-        for count, last in enumerate(Curve(dynamics, start).points(horizon), 1):
+        for count, last in enumerate(curve.points(horizon), 1):
             if count % stride == 0:
                 kept.append(last)
             if len(kept) >= keep:
@@ -131,6 +132,7 @@ class Curve:
         self.bends = np.maximum(1 - self.q, 0)[self.live]  # 1 - q, or 0 for a logarithm
         self.source: Any = self.space.source(self.gradient)
         self._gaps: tuple[tuple[int, ...], Tensor] | None = None
+        self._gaps_at(start)  # compiles, before any progress bar is timed
 
     def points(self, horizon: float) -> Iterator[tuple[float, Array]]:
         """(time, point), several for each step of the integrator, until the `horizon`."""

@@ -19,6 +19,9 @@ _UNREACHED = 1 << 60
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _inner = register_jitable(**_OPTIONS)
+_summing = register_jitable(
+    **_OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}
+)  # in any order
 compiled = njit(cache=True, nogil=True, **_OPTIONS)
 
 
@@ -103,6 +106,23 @@ def pure_values(
     return True
 
 
+@_summing
+def _average(table: Array, chances: Array, out: Array) -> None:
+    """The mean row of a flat table."""
+    n, spare = len(out), len(chances) % 4
+    for k in range(n):
+        out[k] = 0.0
+    for r in range(spare):
+        for k in range(n):
+            out[k] += chances[r] * table[r * n :][k]
+    for r in range(spare, len(chances), 4):  # four rows at a time, which saves stores
+        a, b, c, d = chances[r], chances[r + 1], chances[r + 2], chances[r + 3]
+        if a + b + c + d > 0:
+            rows = table[r * n :], table[r * n + n :], table[(r + 2) * n :], table[(r + 3) * n :]
+            for k in range(n):
+                out[k] += a * rows[0][k] + b * rows[1][k] + c * rows[2][k] + d * rows[3][k]
+
+
 def _tensor_worths(source: Tensor, x: Array, u: Array, rng: Any) -> None:
     edges, players = source.edges, len(source.edges) - 1
     for i in range(players):
@@ -117,14 +137,7 @@ def _tensor_worths(source: Tensor, x: Array, u: Array, rng: Any) -> None:
                         source.others[k] = source.others[k // size] * x[edges[j] + k % size]
                     count *= size
             others = source.others[:count]
-        own = u[edges[i] : edges[i + 1]]
-        for k in range(len(own)):
-            own[k] = 0.0
-        for c in range(len(others)):
-            if others[c] != 0:
-                chance, column = others[c], source.values[i, c * len(own) :]
-                for k in range(len(own)):
-                    own[k] += chance * column[k]
+        _average(source.values[i], others, u[edges[i] : edges[i + 1]])
 
 
 @_inner
@@ -258,9 +271,9 @@ def _sampled_worths(source: Episodes, x: Array, u: Array, rng: Any) -> None:
             source.returns[i] += (1 - stage.discount) * stage.paid[event, i]
             states[i] = agents.steps[states[i], period]
             for k in range(spans[i], spans[i] + source.counts[i]):
-                if agents.plays[live[k, 1]] == stage.actions[a, i]:
-                    live[kept, 0], live[kept, 1] = live[k, 0], agents.steps[live[k, 1], period]
-                    kept += 1
+                state = live[k, 1]
+                live[kept, 0], live[kept, 1] = live[k, 0], agents.steps[state, period]
+                kept += agents.plays[state] == stage.actions[a, i]
             source.counts[i] = kept - spans[i]
         if t < len(source.log):
             source.log[t, 0], source.log[t, 1] = a, event
@@ -292,12 +305,14 @@ def worths(source: Any, x: Array, u: Array, rng: Any) -> None:
     _worths(source, x, u, rng)
 
 
-@_inner
+@_summing
 def _transform(x: Array, u: Array, w: Array, q: float) -> None:
     """Turn the worths on one simplex into the q-gradient."""
     mass = mean = 0.0
+    for k in range(0 if q == 0 or q == 1 or q == 2 else len(x)):
+        w[k] = x[k] ** q
     for k in range(len(x)):
-        w[k] = x[k] if q == 1 else 1.0 if q == 0 else x[k] * x[k] if q == 2 else x[k] ** q
+        w[k] = x[k] if q == 1 else 1.0 if q == 0 else x[k] * x[k] if q == 2 else w[k]
         mass += w[k]
         mean += w[k] * u[k]
     mean = mean / mass if mass > 0 else 0.0
@@ -330,7 +345,7 @@ def _threshold(y: Array) -> float:
         tau, before = (kept - 1 if top > 2 else -dropped) / count, count
 
 
-@_inner
+@_summing
 def _project(x: Array, v: Array, rate: float, dust: float) -> bool:
     """Move one simplex to the projection of x + rate v, where v sums to 0; say if it changed.
 
@@ -340,13 +355,13 @@ def _project(x: Array, v: Array, rate: float, dust: float) -> bool:
     for k in range(len(x)):
         v[k] = x[k] + rate * v[k]
         is_outside |= v[k] < 0
-    tau, mass, top = _threshold(v) if is_outside else 0.0, 0.0, 0.0
+    tau, mass, count = _threshold(v) if is_outside else 0.0, 0.0, 0
     for k in range(len(x)):
         y = v[k] - tau
         y = max(y, FLOOR) if y > dust + 1e-15 * x[k] else 0.0
-        moved |= y != x[k] and x[k] != 1  # a vertex is left only if another weight grows
-        x[k], mass, top = y, mass + y, max(top, y)
-    for k in range(len(x) if abs(mass - 1) > (2e-15 if top < mass else 0) else 0):
+        moved |= (y != x[k]) & (x[k] != 1)  # a vertex is left only if another weight grows
+        x[k], mass, count = y, mass + y, count + (y > 0)
+    for k in range(len(x) if abs(mass - 1) > (2e-15 if count > 1 else 0) else 0):
         x[k] /= mass
     return moved
 

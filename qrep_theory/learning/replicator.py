@@ -22,7 +22,6 @@ from qrep_theory.learning.options import (
 from qrep_theory.learning.runs import Run, concluded
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.storage import FilePath
-from qrep_theory.sweeps import progress_bar
 
 
 def learn(
@@ -135,8 +134,7 @@ def learn(
     )
     start = dynamics.space.spread(start_of(dynamics.space), spread, rng)
     marks = read_marks(steps, keep, len(start))
-    with progress_bar(marks[-1], "steps", progress) as bar:
-        points, rounds = dynamics.run(start, marks, rng, bar.update)
+    points, rounds = dynamics.run(start, marks, rng, progress)
     facts = {"steps": int(marks[-1]), "time": None, "rounds": rounds, "seed": whole(seed, "seed")}
     facts |= {"schedule": dynamics.check(), "_notes": ()}
     return concluded(dynamics, marks, points, target, tolerance, **facts).saved(output, denominator)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any
@@ -41,7 +41,7 @@ class Comparison:
     ----------
     error, worst
         The largest difference, and the entry that agrees least. For an estimator that is the
-        one most standard errors away, and `z` says how many, corrected for skewness.
+        one most standard errors away, and `z` says how many.
     names, found, exact, standard_errors
         Every entry, player after player.
     """
@@ -154,9 +154,10 @@ def cross_validate(
         shares = [sampled.schedule.epsilon[i] for i in own.owners]
         played = [[(1 - e) * w + e / len(s) for w in s] for s, e in zip(start, shares, strict=True)]
         exact = _floats(_exact_gradient(dynamics, played))
-        with progress_bar(samples, "estimates", progress) as bar:
-            moments = _moments(sampled, sampled.explored(x, 1), exact, samples, rng, bar.update)
-        estimated = _tested(names, exact, moments, samples, own.by_weight(own.scales))
+        at = sampled.explored(x, 1)
+        bias, errors, largest = _moments(sampled, at, exact, samples, rng, progress)
+        largest = np.maximum(np.maximum.reduceat(largest, own.spans[:-1]), own.scales)
+        estimated = _tested(names, exact, bias, errors, own.by_weight(largest) / samples / 2)
     found = values, field, stepped, estimated
     return CrossValidation(all(c.agrees for c in found if c), *found)
 
@@ -173,30 +174,32 @@ def _compared(names: list[str], found: Array, exact: Simplices, slack: Array) ->
 
 
 def _moments(
-    dynamics: Dynamics, x: Array, exact: Array, samples: int, rng: Any, tick: Callable[[], object]
-) -> Array:
-    """The mean error of the estimates, and the means of its square and its cube."""
-    sums, powers = np.zeros((3, len(x))), np.ones((3, 1))
-    for _ in range(samples):
-        sums += np.cumprod(powers * (dynamics.estimate(x, 1, rng) - exact), axis=0)
-        tick()
-    return sums / samples
+    dynamics: Dynamics, x: Array, exact: Array, samples: int, rng: Any, progress: bool
+) -> tuple[Array, Array, Array]:
+    """The mean error of the estimates, its standard error, and the largest error met."""
+    sums = dynamics.estimate(x, 1, rng) - exact  # any compiling is done before the bar is timed
+    squares, largest = sums**2, np.abs(sums)
+    with progress_bar(samples, "estimates", progress, done=1) as bar:
+        for _ in range(samples - 1):
+            error = dynamics.estimate(x, 1, rng) - exact
+            sums += error
+            squares += error * error
+            np.maximum(largest, np.abs(error), out=largest)
+            bar.update()
+    variance = np.maximum(squares - sums**2 / samples, 0) / (samples - 1)
+    return sums / samples, np.sqrt(variance / samples), largest
 
 
-def _tested(names: list[str], exact: Array, moments: Array, n: int, scales: Array) -> Comparison:
-    """A t-test of each entry, with Bonferroni's correction.
+def _tested(names: list[str], exact: Array, bias: Array, errors: Array, rare: Array) -> Comparison:
+    """A test of each entry's mean, with Bonferroni's correction.
 
-    Importance weights make estimates very skewed, and the plain statistic then rejects unbiased
-    ones. The cubic below removes the first term of its Edgeworth expansion.
+    Importance weights make a few episodes count for much, and a sample that lacks them understates
+    its error. So each standard error is widened by what one such `rare` episode can add.
     """
-    mean, square, cube = moments
-    errors = np.sqrt(np.maximum(square - mean**2, 0) / (n - 1))
-    unit = np.hypot(errors, scales / n)  # allowing for outcomes too rare to have been met
-    t, skew = mean / unit, (cube - 3 * mean * square + 2 * mean**3) / unit / unit / unit / n**2
-    z = np.abs(t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6)
+    z = np.abs(bias) / np.hypot(errors, rare)
     agrees = bool(z.max() <= NormalDist().inv_cdf(1 - FALSE_ALARM / 2 / len(names)))
-    error, worst = float(np.abs(mean).max()), names[z.argmax()]
-    return Comparison(agrees, error, worst, float(z.max()), names, exact + mean, exact, errors)
+    error, worst = float(np.abs(bias).max()), names[z.argmax()]
+    return Comparison(agrees, error, worst, float(z.max()), names, exact + bias, exact, errors)
 
 
 def _exact_gradient(dynamics: Dynamics, point: Simplices) -> Simplices:

@@ -57,7 +57,7 @@ def plot_run(
     if log and any((line.get_ydata() > 0).any() for line in ax.lines):  # type: ignore[operator, union-attr]
         ax.set_yscale("log")
     if _is_front_loaded(kept.times, kept.points):
-        ax.set_xscale("symlog", linthresh=1)
+        ax.set_xscale("symlog", linthresh=1, linscale=max(1, np.log10(kept.times[-1]) / 12))
         ax.xaxis.get_major_locator().set_params(numticks=9)  # type: ignore[call-arg]
         ax.set_xlim(0, None)
     return ax

@@ -43,9 +43,9 @@ def phase_portrait(
 ) -> Axes:
     """Draw the q-replicator's streamlines over its speed, and the paths of any `runs`.
 
-    Two players with two strategies each give a square. A symmetric game with three gives a triangle,
-    in which all play alike. The strategies are the actions of a one-shot game, or else the entries
-    of the profile's mixes. The other parameters are those of `flow`.
+    Two players with two strategies each give a square. A symmetric game with three gives a
+    triangle, in which all play alike. The strategies are the actions of a one-shot game, or else
+    the entries of the profile's mixes. The other parameters are those of `flow`.
 
     Examples
     --------

@@ -1,0 +1,42 @@
+"""Seeded random games and profiles, of every shape and kind of monitoring."""
+
+import random
+from fractions import Fraction
+from itertools import product
+
+import qrep_theory as qt
+
+
+def chances(rng, names, zeros=True):
+    counts = [rng.randint(0 if zeros else 1, 3) for _ in names]
+    counts[rng.randrange(len(names))] += 1
+    return {name: Fraction(k, sum(counts)) for name, k in zip(names, counts, strict=True) if k}
+
+
+def random_game(rng, shape, monitoring="perfect"):
+    actions = [list("abcd"[:n]) for n in shape]
+    profiles = [" ".join(a) for a in product(*actions)]
+    payoffs = {a: [rng.randint(-4, 6) for _ in shape] for a in profiles}
+    if monitoring == "perfect":
+        return qt.Game(actions, payoffs)
+    if monitoring == "public":
+        law = {a: chances(rng, "gh") for a in profiles}
+        return qt.Game(actions, payoffs, qt.Public(["g", "h"], law))
+    signals = [" ".join(z) for z in product("gh", repeat=len(shape))]
+    law = {a: chances(rng, signals) for a in profiles}
+    return qt.Game(actions, payoffs, qt.Private([["g", "h"]] * len(shape), law))
+
+
+def random_profile(seed, shape, recalls, monitoring, space, discount="3/4", tremble=None):
+    """Lotteries with some zeros, so that some histories go unvisited; or mixes of two tables."""
+    rng = random.Random(seed)
+    game = random_game(rng, shape, monitoring)
+
+    def strategy(names, recall):
+        if space == "mixed":
+            weights = chances(rng, range(2), zeros=False).values()
+            return qt.Mix([(w, qt.Rule(recall, lambda _: rng.choice(names))) for w in weights])
+        return qt.Rule(recall, lambda _: rng.choice([rng.choice(names), chances(rng, names)]))
+
+    strategies = [strategy(names, k) for names, k in zip(game.actions, recalls, strict=True)]
+    return qt.Profile(game, strategies, discount, tremble=tremble)
