@@ -3,6 +3,8 @@ from . import construction as construction
 from . import files as files
 from . import learning as learning
 from . import plots as plots
+from . import regions as regions
+from . import survey as survey
 from . import variational as variational
 from .checker import check as check
 from .construction.folk_theorem import folk as folk
@@ -32,6 +34,7 @@ from .play.equivalence import equivalence_class as equivalence_class
 from .play.network import recall_graph as recall_graph
 from .play.values import value as value
 from .regions.question import region as region
+from .survey.batches import verify_batch as verify_batch
 from .survey.censuses import census as census
 from .variational.gradients import q_gradient as q_gradient
 from .variational.inequalities import conditions as conditions

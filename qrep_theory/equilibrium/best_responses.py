@@ -113,7 +113,7 @@ def best_response(
     181/60
     """
     profile = as_profile(profile, discount).played().numeric()
-    player, scope = profile.player(player), _SCOPES[_SCOPES.find(deviations, "class of deviations")]
+    player, scope = profile.player(player), read_scope(deviations)
     deviator = Deviator(profile, player, behavioural, whole(budget, "budget"))
     is_free = scope == "any" or deviator.recall is None
     best, upper = _of_any_memory(deviator) if is_free else _within_recall(deviator)
@@ -128,6 +128,10 @@ def best_response(
     if output is not None:
         save(result.profile, output)
     return result
+
+
+def read_scope(deviations: object) -> str:
+    return _SCOPES[_SCOPES.find(deviations, "class of deviations")]
 
 
 def _best(deviations: Iterable[Deviation]) -> Deviation:

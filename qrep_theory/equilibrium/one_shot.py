@@ -31,9 +31,9 @@ class Sweep(NamedTuple):
 
 
 class OneShotTest:
-    """One-shot deviations at every joint state that some history reaches."""
+    """One-shot deviations at every joint state that some history reaches, or only `on_path`."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, on_path: bool = False) -> None:
         self.profile = profile.collapsed()
         players = range(profile.game.players)
         joint = Joint(self.profile)
@@ -45,6 +45,7 @@ class OneShotTest:
             self.joints, chains = [joint] * len(players), [joint.chain(self.came)] * len(players)
         self.values = [ChainValues(chain, i) for i, chain in enumerate(chains)]
         self.states, self.number = chains[0].states, chains[0].number
+        self.tested = [joint.chain().number if on_path else self.number for joint in self.joints]
 
     def deviations(self, state: JointState, player: int) -> Iterator[tuple[int, Move]]:
         """Each action that is not the player's sure play at this state, and its move."""
@@ -76,6 +77,8 @@ class OneShotTest:
         passed, tie = Swept(self.values, [{} for _ in self.values]), None
         for s, state in enumerate(self.states):
             for i, values in enumerate(self.values):
+                if state not in self.tested[i]:
+                    continue
                 near, slack = values.near, 2 * values.error
                 for action, move in self.deviations(state, i):
                     gain = self.gain(s, i, move, near)

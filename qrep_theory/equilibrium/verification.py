@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from qrep_theory.equilibrium.decision import decide, read_concept
+from qrep_theory.equilibrium.decision import decide, read_concept, read_concepts
 from qrep_theory.equilibrium.findings import CONCEPTS
 from qrep_theory.equilibrium.verdicts import Verdict, Witness, verdicts_of
 from qrep_theory.errors import NotEstablished
@@ -110,8 +110,8 @@ def verify(
     (True, player 1 gains 7/19 by playing C once after "C D")
     """
     profile = as_profile(profile, discount).played().numeric()
-    required = _concepts(require or ())
-    asked = [concept for concept in CONCEPTS if concept in _concepts(concepts) + required]
+    required = read_concepts(require or ())
+    asked = read_concepts(read_concepts(concepts) + required)
     findings = decide(profile, asked, behavioural, whole(budget, "budget"))
     details = verdicts_of(profile, findings, asked)
     lotteries = [behavioural or s.has_lottery for s in profile.collapsed().strategies]
@@ -135,7 +135,3 @@ def verify(
         if result.verdicts[concept] is not True:
             raise NotEstablished(str(details[concept]), result)
     return result
-
-
-def _concepts(names: str | Sequence[str]) -> list[str]:
-    return [read_concept(name) for name in ([names] if isinstance(names, str) else names)]

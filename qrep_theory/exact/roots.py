@@ -6,6 +6,7 @@ under Descartes' rule of signs, in exact arithmetic.
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cmp_to_key
@@ -19,6 +20,9 @@ from qrep_theory.exact.scalars import ONE, ZERO, sign
 from qrep_theory.exact.writing import to_sympy
 
 Point: TypeAlias = Any  # an fmpq or a Root
+
+# FLINT's polynomials do not pickle, and regions travel between processes.
+copyreg.pickle(fmpq_poly, lambda polynomial: (fmpq_poly, (polynomial.coeffs(),)))
 
 
 @dataclass(eq=False)

@@ -12,8 +12,8 @@ from statistics import median
 from typing import Any
 
 from qrep_theory import limits
-from qrep_theory.equilibrium.best_responses import best_response
-from qrep_theory.equilibrium.decision import decide, read_concept
+from qrep_theory.equilibrium.best_responses import best_response, read_scope
+from qrep_theory.equilibrium.decision import decide, read_concepts
 from qrep_theory.equilibrium.deviator import Deviator
 from qrep_theory.equilibrium.findings import CONCEPTS
 from qrep_theory.equilibrium.one_shot import OneShotTest
@@ -23,7 +23,7 @@ from qrep_theory.exact.reading import rational, whole
 from qrep_theory.exact.scalars import ZERO
 from qrep_theory.exact.writing import exact_text, to_sympy
 from qrep_theory.model.data import to_data
-from qrep_theory.model.names import Names, listed
+from qrep_theory.model.names import listed
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.report import Block, Grid, Line
 from qrep_theory.storage import FilePath
@@ -32,7 +32,6 @@ from qrep_theory.sweeps import sweep
 
 PROFILES = 200_000
 _TASK = 16  # profiles, at most, that travel to a worker together
-_SCOPES = Names(["any", "recall"])
 
 
 @dataclass(frozen=True)
@@ -166,9 +165,8 @@ def verify_batch(
     >>> [(row.one_shot, row.gains) for row in verify_batch(models, discount="9/10").rows]
     [(True, (0, 0)), (False, (2, 2))]
     """
-    asked = {*map(read_concept, [concepts] if isinstance(concepts, str) else concepts)}
-    scope = _SCOPES[_SCOPES.find(deviations, "class of deviations")]
-    options = [c for c in CONCEPTS if c in asked], scope, bool(behavioural), whole(budget, "budget")
+    scope = read_scope(deviations)
+    options = read_concepts(concepts), scope, bool(behavioural), whole(budget, "budget")
     if output is not None:
         table_format(output)
     named = _named(profiles, discount)
@@ -237,19 +235,5 @@ def _row(name: str, one_shot: bool | None, verdicts: Any, players: Any) -> Batch
 def _passes_on_path(profile: Profile) -> bool | None:
     """Whether no one-shot deviation gains at a joint state that play reaches."""
     with suppress(TooLarge):
-        test = OneShotTest(profile)
-        for i, (joint, values) in enumerate(zip(test.joints, test.values, strict=True)):
-            slack, close = 2 * values.error, []
-            for state in joint.chain().states:
-                s = test.number[state]
-                for _, move in test.deviations(state, i):
-                    gain = test.gain(s, i, move, values.near)
-                    if gain > slack:
-                        return False
-                    if gain > -slack:
-                        close.append((s, move))
-            exact = close and values.exact(t for s, move in close for t in (s, *move[1]))
-            if any(test.gain(s, i, move, exact) > ZERO for s, move in close):
-                return False
-        return True
+        return not OneShotTest(profile, on_path=True).at_states(stop_at_tie=False).gain
     return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copyreg
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -11,8 +10,6 @@ from functools import partial
 from itertools import islice
 from math import prod
 from typing import Any
-
-from flint import fmpq_poly
 
 from qrep_theory import limits
 from qrep_theory.equilibrium.decision import read_concept
@@ -40,9 +37,6 @@ LISTED = 500_000  # profiles in one result
 REGIONS = 20_000  # profiles whose discount factors are found
 _ALL_LISTED = 10_000  # a census of no more lists every profile unasked
 _ALL_REGIONS = 1_000  # the same, with their discount factors
-
-# An irrational end of a region holds a polynomial, which must come back from a worker.
-copyreg.pickle(fmpq_poly, lambda polynomial: (fmpq_poly, (polynomial.coeffs(),)))
 
 
 def census(
