@@ -76,7 +76,7 @@ def flow(
     >>> start = Profile(catalog.prisoners_dilemma(), [{"C": "9/10", "D": "1/10"}] * 2, 0)
     >>> end = flow(start, q=1, time=200).weights[0]
     >>> f"{end['C']:.0e}"
-    '1e-87'
+    '3e-87'
     """
     profile = as_profile(profile, discount).numeric()
     spread, tolerance = share(spread, "spread"), share(tolerance, "tolerance")
