@@ -143,7 +143,7 @@ class Program:
             problem.solve(solver=cvxpy.HIGHS)
         if problem.status != cvxpy.OPTIMAL:
             return []
-        x, constraints = problem.variables()[0].value, problem.constraints
+        x, constraints = np.asarray(problem.variables()[0].value), problem.constraints
         signed = [j for j in range(len(x)) if j not in self.free]
         costs = np.zeros(len(x))
         costs[signed] = constraints[-1].dual_value if signed else []

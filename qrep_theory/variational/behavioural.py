@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 
 from flint import fmpq
 
@@ -25,6 +25,7 @@ from qrep_theory.variational.tables import Tables, payoff_range
 
 CURVE_STATES = 40  # joint states, up to which curves are tried in closed form
 _CURVE_DEGREE = 102  # enough for q down to 1/100
+_ASIDE = 40  # no condition rests on the equilibrium concepts, so they get little of the budget
 _CURVE_COST = 100  # of the budget, for one of them
 
 
@@ -70,7 +71,8 @@ class Choice:
 
 def decide(profile: Profile, tables: Sequence[Tables], q: fmpq, budget: int) -> Findings:
     findings = Findings()
-    verdicts = verify(profile, behavioural=True, concepts=["equilibrium", "strict"], budget=budget)
+    concepts, share = ["equilibrium", "strict"], budget // _ASIDE
+    verdicts = verify(profile, behavioural=True, concepts=concepts, budget=share)
     findings.equilibrium = verdicts.verdicts["equilibrium"]
     findings.strict = verdicts.verdicts["strict"]
     players = [Continuations(profile, own) for own in tables if len(own.actions) > 1]
@@ -102,8 +104,8 @@ def decide(profile: Profile, tables: Sequence[Tables], q: fmpq, budget: int) -> 
         return findings
     shift, names = found.shifts[0], found.transfers[0]
     place = next(c.place for c in choices if (c.own.player, c.h) == (shift.player, shift.history))
-    why = f"{place}, player {shift.player + 1} loses nothing by {names.target} for {names.source}"
-    findings.refute(why + (", close to this profile" if len(found.shifts) > 1 else ""), found)
+    why = f"{place}, {names.target} can be worth as much as {names.source} or more"
+    findings.refute(f"{why} to player {shift.player + 1}", found)
     return findings
 
 
@@ -165,34 +167,44 @@ class _Curves:
             yield Curve.of(self.profile, self.tables, shifts, t_max)
 
     def trials(self, choices: Sequence[Choice]) -> Iterator[list[Shift]]:
-        """Shifts that lose nothing at the profile itself, or under some belief."""
-        power = int((1 / self.q).floor()) + 2 if self.q else 2
-        seconds = [c for c in self.on_path if len(c.chances) == 1 and power <= _CURVE_DEGREE]
-        for k, choice in enumerate([*self.on_path, *choices]):
-            for source, target in permutations(choice.own.tables.actions, 2):
-                if source not in choice.chances or max(choice.gaps(target, source)) < 0:
-                    continue
-                if k < len(self.on_path):
-                    yield [choice.shift(source, target)]
-                for second in seconds:
-                    (own,) = second.chances
-                    for other in second.own.tables.actions if second != choice else ():
-                        if other != own:
-                            yield [choice.shift(source, target), second.shift(own, other, power)]
+        """Shifts that lose nothing under some belief: alone, and then with one that may help."""
+        met = set(self.on_path)
+        firsts = [
+            (choice, choice.shift(source, target))
+            for choice in choices
+            for source, target in permutations(choice.own.tables.actions, 2)
+            if source in choice.chances and max(choice.gaps(target, source)) >= 0
+        ]
+        yield from ([shift] for choice, shift in firsts if choice in met)
+        rare = int((1 / self.q).floor()) + 2 if self.q else 2
+        pure = [c for c in dict.fromkeys([*self.on_path, *choices]) if len(c.chances) == 1]
+        lasts = [c.departure(2 * rare) for c in pure if c in met][:1]
+        for (choice, shift), helper in product(firsts, pure if rare <= _CURVE_DEGREE else ()):
+            (own,), is_met = helper.chances, choice in met or helper in met
+            for other, power in product(helper.own.tables.actions, (1, rare)):
+                if helper != choice and other != own and (is_met or lasts):
+                    yield [shift, helper.shift(own, other, power), *([] if is_met else lasts)]
 
     def tried(self, shifts: list[Shift]) -> Curve | None:
-        """The curve, if Q as a function of t shows that the inner product is not negative."""
-        first, probe = shifts[0], Probe(ZERO)
+        """The curve, if Q as a function of t shows that the inner product is not negative.
+
+        The first shift's term is at least ``t**(1 + q)`` times its gap. Each later one moves x from
+        a sure action, and loses at most ``2 x**(1 + q)`` times its own gap.
+        """
+        probe = Probe(ZERO)
         t = probe.variable()
-        own = Continuations(moved(self.profile, self.tables, shifts, t), self.tables[first.player])
-        h = first.history or 0
-        worths, chances = own.continuation[h], dict(own.plays[h])
+        profile = moved(self.profile, self.tables, shifts, t)
+        players = {s.player: Continuations(profile, self.tables[s.player]) for s in shifts}
+        places = [Choice(players[s.player], s.history or 0) for s in shifts]
+        worths, chances, first = places[0].worths, places[0].chances, shifts[0]
         high, low = worths[first.target], worths[first.source]
-        holds = all(low <= worths[a] <= high for a in chances) and chances[first.source] >= t
-        for second in shifts[1:]:  # the first term is at least t**(1 + q) times the gap
-            order = int(((second.power - 1) * (1 + self.q)).floor())
-            holds = holds and high - low >= 2 * payoff_range(self.profile, second.player) * t**order
-        if not holds:
+        if not all(low <= worths[a] <= high for a in chances) or chances[first.source] < t:
+            return None
+        lead = high - low
+        for shift, place in zip(shifts[1:], places[1:], strict=True):
+            loss = max(place.worths[shift.source] - place.worths[shift.target], ZERO)
+            lead -= 2 * loss * t ** int(((shift.power - 1) * (1 + self.q)).floor())
+        if lead < ZERO:
             return None
         end = next(iter(real_roots(probe.compared.values(), ZERO, ONE)), ONE)
         return Curve.of(self.profile, self.tables, shifts, between(ZERO, end))

@@ -17,7 +17,7 @@ from qrep_theory.model.profile import Profile
 from qrep_theory.play.equivalence import distinguishing_events
 from qrep_theory.report import Block, Grid, Line, Result, unlisted
 from qrep_theory.variational.gradients import terms
-from qrep_theory.variational.tables import Tables, drawn
+from qrep_theory.variational.tables import brief, drawn
 from qrep_theory.variational.transform import Powers, check_size, product_sign
 
 
@@ -71,12 +71,12 @@ class Curve(Result):
     transfers: tuple[Transfer, ...]
     t_max: sympy.Expr
     centre: Profile = unlisted()
-    tables: Sequence[Tables] = unlisted()
+    tables: Sequence[Any] = unlisted()  # for each player, their Tables or Automata
     shifts: Sequence[Shift] = unlisted()
 
     @classmethod
     def of(
-        cls, centre: Profile, tables: Sequence[Tables], shifts: Sequence[Shift], t_max: fmpq
+        cls, centre: Profile, tables: Sequence[Any], shifts: Sequence[Shift], t_max: fmpq
     ) -> Curve:
         def transfer(shift: Shift) -> Transfer:
             own, amount = tables[shift.player], sympy.Symbol("t") ** shift.power
@@ -93,7 +93,7 @@ class Curve(Result):
         return "mixed" if self.shifts[0].history is None else "behavioural"
 
     def at(self, t: Any = "t") -> Profile:
-        """The profile at a number or a symbol, written as tables."""
+        """The profile at a number or a symbol."""
         return moved(self.centre, self.tables, self.shifts, number(t))
 
     def witness(self, q: fmpq, within: fmpq) -> Witness:
@@ -105,18 +105,22 @@ class Curve(Result):
         return Witness.checked(self.at(t), self.centre, q, self.space)
 
     def report(self) -> list[Block]:
-        header = ["player", "after", "moves", "from", "to"]
+        after = self.space != "mixed"
+        header = ["player", *["after"] * after, "moves", "from", "to"]
         rows = [
-            [x.player + 1, x.history or "(start)", x.amount, x.source, x.target]
+            [
+                x.player + 1,
+                *[x.history or "(start)"] * after,
+                x.amount,
+                *map(brief, (x.source, x.target)),
+            ]
             for x in self.transfers
         ]
-        if self.space == "mixed":
-            header, *rows = ([row[0], *row[2:]] for row in (header, *rows))  # type: ignore[assignment]
         claim = "The inner product is not negative on this curve, for 0 < t <= "
         return [Line(claim, self.t_max), Grid(header, rows)]
 
 
-def moved(centre: Profile, tables: Sequence[Tables], shifts: Sequence[Shift], t: Scalar) -> Profile:
+def moved(centre: Profile, tables: Sequence[Any], shifts: Sequence[Shift], t: Scalar) -> Profile:
     """The profile that the shifts lead to at t."""
     strategies: list[Any] = []
     is_mixed = shifts[0].history is None

@@ -49,7 +49,7 @@ class Leads:
         return {j: tuple(partial.get((j, h), a) for h, a in enumerate(first[j])) for j in players}
 
     def positive(self, fixed: Partial, others: Sequence[int]) -> Iterator[Partial]:
-        """Extensions of `fixed`, to the player and `others`, that settle both plays with a lead.
+        """Extensions of `fixed`, to the player and `others`, that give a lead.
 
         Every choice of tables that has a lead extends one of them.
         """
@@ -58,12 +58,12 @@ class Leads:
             partial = pending.pop()
             if self._bound(partial, movers) <= 0:
                 continue
-            proposal = self._followed(partial, movers)
+            proposal, conflicts = self._followed(partial, movers)
             if (key := frozenset(proposal.items())) not in seen:
                 seen.add(key)
                 if self.arena.lead(self.player, self.words(proposal, movers)) > 0:
                     yield proposal
-            branch = next((key for key in proposal if key not in partial), None)
+            branch = next((key for key in (*conflicts, *proposal) if key not in partial), None)
             if branch is not None:
                 actions = self.arena.tables[branch[0]].actions
                 liked_last = sorted(actions, key=proposal[branch].__eq__)
@@ -174,16 +174,20 @@ class Leads:
         policy.update(zip(process.states, map(list.__getitem__, names, chosen), strict=True))
         return dict(zip(process.states, values, strict=True))
 
-    def _followed(self, partial: Partial, movers: set[int]) -> Partial:
-        """`partial`, extended nearest first to all that both plays meet, as the bound would play."""
-        arena, table = self.arena, dict(partial)
+    def _followed(self, partial: Partial, movers: set[int]) -> tuple[Partial, list[Key]]:
+        """`partial`, extended nearest first to all that both plays meet, as the bound would play.
+
+        The list has the histories at which the bound would take two actions.
+        """
+        arena, table, conflicts = self.arena, dict(partial), []
         order = [("together", arena.origin)]
         seen = set(order)
         for phase, state in order:
             players = movers - {self.player} if phase == "own" else movers
             liked = self._policies[phase].get(state) or self._allowed(state, table, ())[0]
             for j in sorted(players):
-                table.setdefault((j, state[j]), liked[j])
+                if table.setdefault((j, state[j]), liked[j]) != liked[j]:
+                    conflicts.append((j, state[j]))
             (actions,) = self._allowed(state, table, players)
             steps = [(phase, actions)]
             if phase == "together" and actions != self._kept(state, actions):
@@ -192,4 +196,4 @@ class Leads:
                 if after not in seen:
                     seen.add(after)
                     order.append(after)
-        return table
+        return table, conflicts

@@ -13,13 +13,20 @@ from qrep_theory import limits
 from qrep_theory.equilibrium.recall import remembering
 from qrep_theory.errors import ModelError, TooLarge, quoted
 from qrep_theory.exact.scalars import ZERO, Scalar
-from qrep_theory.model.machine import Machine, surely
+from qrep_theory.model.machine import Machine
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.play.graph import Joint
 from qrep_theory.play.values import start_values
 from qrep_theory.report import Block, Grid, Line, Result
 from qrep_theory.variational.continuation import Continuations, spread
-from qrep_theory.variational.tables import Tables, drawn, extensions, in_space
+from qrep_theory.variational.tables import (
+    Automata,
+    Tables,
+    drawn,
+    extensions,
+    has_few_histories,
+    in_space,
+)
 from qrep_theory.variational.transform import Powers, Term, read_q, written
 
 STRATEGIES = 100_000  # listed for one player at q = 0
@@ -165,7 +172,8 @@ def _powers(q: Any) -> Powers:
 
 
 def _behavioural(profile: Profile, powers: Powers, kind: str) -> Gradient:
-    gradients, weights, worths, histories, visits = [], [], [], [], []
+    gradients, weights, worths = (list[dict[str, Any]]() for _ in range(3))
+    histories, visits = [], []
     for strategy in profile.strategies:
         tables = Tables.of(strategy, HISTORIES)
         found = Continuations(profile, tables)
@@ -205,11 +213,9 @@ class _Listing(NamedTuple):
 
 def _listing(profile: Profile, player: int, q: Scalar, merge: bool) -> _Listing:
     strategy, support = profile.strategies[player], drawn(profile.strategies[player])
-    spelt = strategy.recall is not None and strategy.seat.count(strategy.recall) <= SPELT
-    if q and not merge and not spelt:
-        entries = {m: k for k, m in reversed([*enumerate(map(_key, strategy.machines), 1)])}
-        labels = [f"entry {entries[_key(machine)]}" for machine in support]
-        return _Listing(labels, [*support.values()], _worths(profile, player, support), (), False)
+    if q and not merge and not has_few_histories(strategy, SPELT):
+        labels = [*map(Automata(strategy).label, support)]
+        return _Listing(labels, [*support.values()], earnings(profile, player, support), (), False)
     tables = Tables.of(strategy, SPELT)
     slips = profile.tremble and profile.tremble.rate[player] and profile.tremble.own
     merge = merge and not slips  # a player who slips can meet any history
@@ -229,7 +235,7 @@ def _listing(profile: Profile, player: int, q: Scalar, merge: bool) -> _Listing:
     if complete := 0 < len(patterns) <= room:
         worths = _every_worth(profile, tables, patterns)
     elif q:
-        patterns, worths = list(weights), _worths(profile, player, machines.values())
+        patterns, worths = list(weights), earnings(profile, player, machines.values())
     else:
         raise TooLarge(
             f"at q = 0 the gradient has an entry for each of player {player + 1}'s "
@@ -240,11 +246,7 @@ def _listing(profile: Profile, player: int, q: Scalar, merge: bool) -> _Listing:
     return _Listing([*map(tables.label, patterns)], chances, worths, tables.texts, complete)
 
 
-def _key(machine: Machine) -> object:
-    return machine.plays, machine.steps
-
-
-def _worths(profile: Profile, player: int, machines: Iterable[Machine]) -> list[Scalar]:
+def earnings(profile: Profile, player: int, machines: Iterable[Machine]) -> list[Scalar]:
     """What each of some strategies earns against the others."""
     reckoned = profile.reckoned_by(player)
     chains = (Joint(reckoned.with_strategy(player, machine)).chain() for machine in machines)
@@ -276,7 +278,7 @@ def _every_worth(profile: Profile, tables: Tables, patterns: Sequence[Pattern]) 
 
 
 def _allowed(tables: Tables, table: dict[int, int]) -> Iterator[int]:
-    """The histories that a player's own earlier actions leave possible, as far as they are given."""
+    """The histories that a player's own earlier actions leave possible, so far as given."""
     order = [0]
     for h in order:
         yield h
@@ -326,7 +328,7 @@ def terms(profile: Profile, centre: Profile, space: str) -> list[Term]:
             if here != there:
                 chances = {m: here.get(m, ZERO) for m in here | there}
                 offsets = [p - there.get(m, ZERO) for m, p in chances.items()]
-                found.append(Term([*chances.values()], _worths(profile, i, chances), offsets))
+                found.append(Term([*chances.values()], earnings(profile, i, chances), offsets))
             continue
         tables = max((Tables.of(s, HISTORIES) for s in (ours, theirs)), key=lambda t: t.recall)
         worths = Continuations(profile, tables)

@@ -17,13 +17,13 @@ from qrep_theory.model.data import save
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.report import Block, Grid, Line, Result, unlisted
 from qrep_theory.storage import FilePath, about_file, data_format
-from qrep_theory.variational import behavioural, mixed
+from qrep_theory.variational import behavioural, long_recall, mixed
 from qrep_theory.variational.brackets import Bracket, bracket
 from qrep_theory.variational.curves import Curve, Witness
-from qrep_theory.variational.tables import Arena, Tables, in_space
+from qrep_theory.variational.tables import Arena, Tables, has_few_histories, in_space
 from qrep_theory.variational.transform import read_q
 
-HISTORIES = 6_000  # of one player
+HISTORIES = 6_000  # of one player, that are listed
 
 
 @dataclass(frozen=True, repr=False)
@@ -150,7 +150,9 @@ def conditions(
     if width is not None and not (is_mixed and all(recall == 0 for recall in profile.recalls)):
         raise ModelError("width brackets the largest radius, which needs a one-shot game")
     largest = None
-    if is_mixed:
+    if is_mixed and not all(has_few_histories(s, HISTORIES) for s in profile.strategies):
+        found = long_recall.decide(profile, q, budget)
+    elif is_mixed:
         arena = Arena(in_space(profile, "mixed")[0], HISTORIES)
         found = mixed.decide(arena, q, budget)
         if width is not None and found.radius is not None:
@@ -158,7 +160,7 @@ def conditions(
     else:
         tables = [Tables.of(strategy, HISTORIES) for strategy in profile.strategies]
         found = behavioural.decide(profile, tables, q, budget)
-    witness = found.curve and found.curve.witness(q, within)
+    witness = found.curve.witness(q, within) if found.curve else None
     if witness and output is not None:
         save(witness.profile, output)
     return Conditions(

@@ -14,7 +14,7 @@ from qrep_theory.variational.curves import Curve, Shift
 from qrep_theory.variational.dominance import Exhausted, Leads, Partial
 from qrep_theory.variational.findings import Findings, all_hold
 from qrep_theory.variational.replies import Replies
-from qrep_theory.variational.tables import Arena, Word, payoff_range
+from qrep_theory.variational.tables import Arena, Word, brief, payoff_range
 
 
 def decide(arena: Arena, q: fmpq, budget: int) -> Findings:
@@ -53,7 +53,7 @@ def _stationarity(
         if shares[i] is False:
             worths = own.support if q else own.worths
             best, base = map(own.tables.label, (max(worths, key=worths.__getitem__), own.base))
-            return f"player {i + 1} earns more by {best} than by {base}"
+            return f"player {i + 1} earns more by {brief(best)} than by {brief(base)}"
     if None in shares.values():
         return "the search for a deviation that gains ran out of budget"
     return "each player's support earns one amount" if q else "no deviation gains"
@@ -63,9 +63,9 @@ def _refute_alone(findings: Findings, own: Replies) -> None:
     """Weight moves from the worst table of the support to one that is as good as the best."""
     assert own.rival is not None
     verb = "gains" if own.rivals[own.rival] > own.value else "loses nothing"
-    shift = Shift(own.player, own.base, own.rival)
+    shift, label = Shift(own.player, own.base, own.rival), brief(own.tables.label(own.rival))
     findings.refute(
-        f"player {own.player + 1} {verb} by {own.tables.label(own.rival)}, which changes the play",
+        f"player {own.player + 1} {verb} by {label}, which changes the play",
         Curve.of(own.arena.profile, own.arena.tables, [shift], own.weights[own.base] / 2),
     )
 
@@ -93,34 +93,34 @@ def _decide_pure(
         try:
             for changes in _unanswered(Leads(arena, i, budget), replies, q, losses):
                 if curve := _steep_curve(arena, i, changes, q):
-                    labels = {j: arena.tables[j].label(word) for j, word in changes.items()}
-                    against = " and ".join(
-                        f"player {j + 1}'s {x}" for j, x in labels.items() if j != i
-                    )
-                    why = f"{labels[i]} keeps player {i + 1} on the path, and does better against "
-                    return findings.refute(why + against, curve)
+                    return findings.refute(_lead_text(i, curve), curve)
                 doubt = f"player {i + 1} can do better off the path only if several others move"
         except Exhausted:
             doubt = doubt or f"the search of player {i + 1}'s tables ran out of budget"
         if losses:
-            rows.append(
-                ((len(replies) - 1) * (min(losses) + payoff_range(arena.profile, i)), min(losses))
-            )
+            least = min(losses)
+            rows.append(((len(replies) - 1) * (least + payoff_range(arena.profile, i)), least))
     if doubt:
         findings.reasons["C2"] = doubt
         return None
     why = "the profile is a strict equilibrium"
     if free:
         rows += radii.absorbing(arena, replies, q)
-        why += ", and no table that keeps to the path does better against a deviation"
-        why += ", unless rarer than what outweighs it" * (len(replies) > 2)
+        why += ", and no change off the path gains against a deviation"
+        why += " by more than is lost elsewhere" * (len(replies) > 2)
     return findings.prove(why, rows, radii.modal(arena, q))
+
+
+def _lead_text(i: int, curve: Curve) -> str:
+    labels = {x.player: brief(x.target) for x in curve.transfers}
+    against = " and ".join(f"player {j + 1}'s {x}" for j, x in labels.items() if j != i)
+    return f"{labels[i]} keeps player {i + 1} on the path, and does better against {against}"
 
 
 def _unanswered(
     leads: Leads, replies: Mapping[int, Replies], q: fmpq, losses: list[fmpq]
 ) -> Iterator[dict[int, Word]]:
-    """Tables with a lead, where the player's loses against no smaller group of the others'.
+    """Tables with a lead, where the player's table loses against no smaller group of the others'.
 
     Such a loss is likelier than the lead, and so outweighs it. Those found are added to `losses`.
     """
@@ -146,10 +146,10 @@ def _unanswered(
     for j in others:
         for partial in leads.positive(on_path([i]), [j]):
             yield leads.words(partial, [i, j])
+    if len(others) < 2:
+        return
     groups = list(_subsets(others))[1:]
-    for deviators in (
-        combinations(others, min(int(q.ceil()), len(others))) if len(others) > 1 else ()
-    ):
+    for deviators in combinations(others, min(int(q.ceil()), len(others))):
         for partial in leads.positive(on_path([j for j in replies if j not in deviators]), others):
             for table in without_loss(partial, groups[:-1]):
                 changes = (leads.words(table, [i, *group]) for group in groups)

@@ -44,7 +44,7 @@ def losing(arena: Arena, replies: Mapping[int, Replies]) -> Rows:
 
 
 def bilinear(arena: Arena, replies: Mapping[int, Replies]) -> Rows:
-    """At q = 0, with two players at a pure profile, the inner product is negative at each vertex."""
+    """At q = 0, with two players at a pure profile, the product is negative at each vertex."""
     i, j = replies
     for words in product(arena.tables[i].words(), arena.tables[j].words()):
         both = {i: words[0], j: words[1]}

@@ -56,9 +56,34 @@ def drawn(strategy: Strategy) -> dict[Machine, Scalar]:
     """The weight of each strategy in the support, however often and however it was written."""
     weights: dict[Machine, Scalar] = {}
     for weight, machine in strategy.support:
-        bare = replace(machine, stated_recall=None)
-        weights[bare] = weights.get(bare, ZERO) + weight
+        weights[_bare(machine)] = weights.get(_bare(machine), ZERO) + weight
     return weights
+
+
+def _bare(machine: Machine) -> Machine:
+    return replace(machine, stated_recall=None)
+
+
+def has_few_histories(strategy: Strategy, limit: int) -> bool:
+    return strategy.recall is not None and strategy.seat.count(strategy.recall) <= limit
+
+
+@dataclass(frozen=True)
+class Automata:
+    """What stands in for `Tables` when a player has too many histories: a word is an automaton."""
+
+    strategy: Strategy
+
+    def word(self, machine: Machine) -> Machine:
+        return machine
+
+    def mix(self, weights: Mapping[Machine, Scalar]) -> Strategy:
+        machines = (machine.stating(self.strategy.recall) for machine in weights)
+        return Strategy(self.strategy.seat, tuple(machines), tuple(weights.values()))
+
+    def label(self, machine: Machine) -> str:
+        entries = [*map(_bare, self.strategy.machines)]
+        return f"entry {entries.index(machine) + 1}" if machine in entries else "the deviation"
 
 
 @dataclass(frozen=True)
@@ -127,6 +152,11 @@ class Tables:
         names = self.seat.actions
         between = "" if all(len(name) == 1 for name in names) else " "
         return between.join(WILDCARD if a is None else names[a] for a in word)
+
+
+def brief(label: str) -> str:
+    """A label as a sentence or a report shows it."""
+    return label if len(label) <= 40 else f"{label[:30]}..."
 
 
 def extensions(

@@ -1,0 +1,123 @@
+"""The log trick, and the bias of the estimators.
+
+An episode lasts periods 0 to tau, with P(tau >= t) = delta^t. R is 1 - delta times its payoffs.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from typing import Any
+
+import sympy
+from sympy import Rational
+
+import qrep_theory as qt
+from proofs_checks import Status, claim, require
+from proofs_checks.instances import ALL_C, ALL_D, GRIM, HISTORIES, WORDS, dilemma, vanishes
+
+PAYOFFS = {"C C": 3, "C D": 0, "D C": 5, "D D": 1}
+STUBBORN = "CCCDD"  # opens with C and repeats its own last action
+MIX = {ALL_C: Rational(1, 2), STUBBORN: Rational(1, 4), ALL_D: Rational(1, 4)}
+DELTA = Rational(9, 10)
+
+
+@claim(Status.PROVED, "Under lotteries, the score is the gradient of an episode's log probability.")
+def log_trick(counted: Any = lambda n: n) -> Iterator[str]:
+    x, rest, n = sympy.symbols("x rest n", positive=True)
+    chance, score = x**n * rest, counted(n) * sympy.diff(sympy.log(x), x)
+    require(sympy.simplify(chance.diff(x) - chance * score) == 0, "grad P = P score")
+    yield "An episode that uses a probability x at n visits has probability P = x^n times the rest."
+    yield "So dP/dx = P n/x, and R times the score has mean grad V."
+
+
+@claim(
+    Status.VERIFIED, "For behavioural strategies, R times the score estimates the reach gradient."
+)
+def behavioural(gradient: str = "reach") -> Iterator[str]:
+    chances = dict(zip(HISTORIES, (Rational(k, 7) for k in (4, 6, 2, 3, 1)), strict=True))
+    lotteries = {h: {"C": x, "D": 1 - x} for h, x in chances.items()}
+    delta, orders = sympy.Symbol("delta"), 4
+    mean = dict.fromkeys(HISTORIES, sympy.S.Zero)  # of the estimate for C less that for D
+    for actions in (a for n in range(1, orders + 1) for a in product("CD", repeat=n)):
+        periods = [f"{a} {'D' if 'D' in actions[:t] else 'C'}" for t, a in enumerate(actions)]
+        visits = list(zip(["", *periods], actions, strict=False))
+        chance = (
+            (1 - delta) * delta ** (len(actions) - 1) * prod(lotteries[h][a] for h, a in visits)
+        )
+        reward = (1 - delta) * sum(PAYOFFS[period] for period in periods)
+        for h, a in visits:
+            mean[h] += chance * reward * (1 if a == "C" else -1) / lotteries[h][a]
+    profile = dilemma(lotteries.values(), GRIM, discount=None)
+    worths = qt.q_gradient(profile, 0, gradient=gradient).worths[0]
+    for h in HISTORIES:
+        top, _ = sympy.fraction(sympy.cancel(worths[h]["C"] - worths[h]["D"] - mean[h]))
+        require(sympy.rem(top, delta**orders, delta) == 0, f'the mean after "{h}"')
+    yield f"A lottery at each history, against grim: all episodes of up to {orders} periods, summed."
+    yield f"At all five histories the mean agrees with the gradient through delta^{orders - 1}."
+
+
+def _mean(estimate: Any) -> dict[str, sympy.Expr]:
+    """The mean of R times ``estimate(word, drawn, tau)``, for `MIX` against always cooperating.
+
+    Each table of the mix repeats one action there, and each estimate is affine in tau from 1 on.
+    """
+    moments = DELTA, DELTA / (1 - DELTA), DELTA * (1 + DELTA) / (1 - DELTA) ** 2  # over tau >= 1
+    found = dict.fromkeys(MIX, sympy.S.Zero)
+    for word, (drawn, chance) in product(MIX, MIX.items()):
+        first, second, third = (estimate(word, drawn, tau) for tau in range(3))
+        slope, level = third - second, 2 * second - third
+        later = level * (moments[0] + moments[1]) + slope * (moments[1] + moments[2])
+        found[word] += (
+            chance * (1 - DELTA) * PAYOFFS[f"{drawn[0]} C"] * ((1 - DELTA) * first + later)
+        )
+    return found
+
+
+def _share(word: str, drawn: str, histories: list[str]) -> sympy.Expr:
+    """1 if `word` acts as `drawn` at these histories, over the chance of a table that does."""
+    places = [HISTORIES.index(h) for h in histories]
+    alike = [w for w in WORDS if all(w[k] == drawn[k] for k in places)]
+    return int(word in alike) / sum(MIX.get(w, sympy.S.Zero) for w in alike)
+
+
+def _met(drawn: str, tau: int) -> list[str]:
+    return ["", *[f"{drawn[0]} C"] * tau]
+
+
+def slide_score(word: str, drawn: str, tau: int) -> sympy.Expr:
+    return sum(_share(word, drawn, [h]) for h in _met(drawn, tau))
+
+
+def drawn_score(word: str, drawn: str, tau: int) -> sympy.Expr:
+    return _share(word, drawn, list(HISTORIES))
+
+
+def consistent_score(word: str, drawn: str, tau: int) -> sympy.Expr:
+    return _share(word, drawn, _met(drawn, tau))
+
+
+@claim(Status.REFUTED, "For mixed strategies, the history-by-history score is unbiased.")
+def mixed_by_history(score: Any = slide_score) -> Iterator[str]:
+    worths, mean = qt.q_gradient(dilemma(MIX, ALL_C), 1).worths[0], _mean(score)
+    require(worths[ALL_C] == worths[STUBBORN], "two tables earn the same")
+    require(mean[ALL_C] != mean[STUBBORN], "their estimates differ in the mean")
+    yield f"Against always cooperating, {ALL_C} and {STUBBORN} both earn {worths[ALL_C]}."
+    yield f"Their mean estimates are {mean[ALL_C]} and {mean[STUBBORN]}: no shift or scale mends that."
+
+
+@claim(Status.VERIFIED, "For mixed strategies, R 1{drawn}/pi and R 1{in G}/pi(G) are unbiased.")
+def mixed_by_draw(scores: Any = (drawn_score, consistent_score)) -> Iterator[str]:
+    worths = qt.q_gradient(dilemma(MIX, ALL_C), 1).worths[0]
+    for mean in map(_mean, scores):
+        require(all(vanishes(mean[word] - worths[word]) for word in MIX), "the mean is the worth")
+    yield f"On the same mix both have means {[worths[word] for word in MIX]}, the tables' worths."
+
+
+@claim(Status.REFUTED, "With a fixed epsilon, the bias of Algorithm 1 vanishes as episodes go by.")
+def fixed_exploration(epsilon: Any = "1/10") -> Iterator[str]:
+    share = Rational(epsilon) / len(WORDS)
+    explored = {word: share + (1 - Rational(epsilon)) * int(word == GRIM) for word in WORDS}
+    true, mean = (qt.q_gradient(dilemma(s, s), 1).gradient[0][GRIM] for s in (GRIM, explored))
+    require(mean != true, "exploration moves the mean")
+    yield f"At grim, with q = 1 and epsilon = {epsilon}, grim's own entry is {true}."
+    yield f"An estimate that is unbiased at the explored profile has mean {mean}, in every episode."
