@@ -27,7 +27,8 @@ from qrep_theory.model.profile import Profile
 def folk_command(profile: Profile, as_json: bool, plot: str | None, **options: Any) -> None:
     """Build a certified finite-recall equilibrium whose payoff is near a target.
 
-    The search chooses the discount factor, whatever FILE says, unless --discount fixes it.
+    --discount fixes the discount factor. Otherwise FILE's is tried first, if it has one, and then
+    the search chooses one.
     """
     try:
         result = qrep_theory.folk(profile, **options)

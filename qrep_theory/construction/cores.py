@@ -103,21 +103,17 @@ class Core:
         size, nexts = len(self.table), self.table[:, NEXT]
         for _ in range(size.bit_length()):
             nexts = nexts[nexts]
-        cycles = np.unique(nexts).tolist()
-        yield list(
-            dict.fromkeys(
-                [*cycles, *self.table[:, PUNISH:].ravel().tolist()]
-                if size <= _SMALL
-                else [*cycles, *self.table[0, PUNISH:].tolist()]
-            )
-        )
+        deviations = self.table[:, PUNISH:]
+        stuck = np.flatnonzero((deviations == np.arange(size)[:, None]).any(axis=1))
+        entries = deviations.ravel() if size <= _SMALL else deviations[0]
+        yield list(dict.fromkeys(np.concatenate([np.unique(nexts), entries, stuck]).tolist()))
         if size <= _SMALL:
             yield range(size)
             yield range(size)[::-1]
 
     @cached_property
     def _inputs(self) -> tuple[list[list[int]], Array]:
-        """For each kind of profile, the state that follows each state or -1; and each one's kind."""
+        """For each kind of profile, what follows each state, or -1; and each profile's kind."""
         states, plays = np.arange(len(self.table)), self.table[:, PLAY]
         sequels = np.full((len(states), len(self.stage.actions)), -1)
         for column, i in enumerate(self.stage.movers, PUNISH):
@@ -139,9 +135,10 @@ class Core:
                 yield tuple(dict.fromkeys([column[q] for q in state if column[q] >= 0] + fresh))
 
         starts = [[column[q] for q in launched if column[q] >= 0] for column in columns]
-        # No story at all is read as the first one, so that the head is always the state played.
+        # A period that no launched state explains launches state 0, so that no list is empty.
         starts = [fresh or [0] for fresh in starts]
-        found = spanned((0,), successors, PERFECT_STATES)
+        opening: tuple[int, ...] = (0,)
+        found = spanned(opening, successors, PERFECT_STATES)
         if found is None:
             return None
         profiles, steps = [int(self.table[state[0], PLAY]) for state in found[0]], found[1].tolist()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -13,9 +14,9 @@ from flint import fmpq
 from qrep_theory import limits
 from qrep_theory.construction.designs import Design
 from qrep_theory.construction.paths import Path
-from qrep_theory.construction.searches import Search
-from qrep_theory.construction.refusals import Floors, Target, refusal
+from qrep_theory.construction.refusals import Floors, Refusal, Target, refusal
 from qrep_theory.construction.results import Construction, construction
+from qrep_theory.construction.searches import Search
 from qrep_theory.construction.stage import stage_of
 from qrep_theory.construction.threats import Threats
 from qrep_theory.construction.triggers import trigger_designs
@@ -34,6 +35,7 @@ from qrep_theory.play.values import exact_values
 from qrep_theory.storage import FilePath
 
 CONCEPTS = ("strict", "perfect", "strict_perfect")
+_ALMOST_ONE = 1 - 1e-9  # floats search here for any higher discount factor
 _PROPOSALS = 20  # designs that may fail their exact check before the search gives up
 
 
@@ -55,7 +57,7 @@ def folk(
     Parameters
     ----------
     model
-        Only its stage game is used: not its strategies, nor its discount factor.
+        Its discount factor, if it has one, is tried first. Its strategies are not used.
     target
         A payoff for each player, as a list or as text with commas between.
     tolerance
@@ -63,7 +65,7 @@ def folk(
     concept
         ``"strict"``; ``"perfect"``, for subgame perfect as well; or ``"strict_perfect"``.
     discount
-        Fixes the discount factor, which the search otherwise chooses.
+        Fixes the discount factor, which the search may otherwise change.
     recall
         The longest recall allowed.
     output
@@ -81,24 +83,30 @@ def folk(
     >>> result.values, result.discount, result.recall
     ((3, 3), 51/100, 1)
     """
-    stage = stage_of(as_profile(model), "folk")
+    profile = as_profile(model, None if discount is None else rational(discount, "discount"))
+    stage = stage_of(profile, "folk")
     box = Target(stage, _read_target(target, stage.game), _read_tolerance(tolerance))
     if (concept := read_concept(concept)) not in CONCEPTS:
         raise ModelError(f"folk builds {', '.join(CONCEPTS)}, not {quoted(concept)}")
     cap = limits.RECALL if recall is None else read_recall(recall)
-    delta = (
-        None
-        if discount is None
-        else Profile(stage.game, discount=rational(discount, "discount")).discount
-    )
+    delta = None if discount is None else profile.discount
     box.require_feasible()
+    result = None
+    if delta is None and isinstance(profile.discount, fmpq) and profile.discount:
+        with suppress(Refusal):
+            result = _found(box, concept, profile.discount, cap)
+    result = result or _found(box, concept, delta, cap)
+    if output is not None:
+        save(result.profile, output)
+    return result
+
+
+def _found(box: Target, concept: str, delta: fmpq | None, cap: int) -> Construction:
     for design in islice(_designs(box, concept, delta, cap), _PROPOSALS):
         if result := _certified(design, box, concept, delta):
-            if output is not None:
-                save(result.profile, output)
             return result
     box.require_rational(strictly=True)
-    ways = ["a wider tolerance"] + ["a longer recall"] * (recall is not None)
+    ways = ["a wider tolerance"] + ["a longer recall"] * (cap < limits.RECALL)
     ways += ["another discount factor"] * (delta is not None)
     raise refusal(
         "not_found",
@@ -127,25 +135,28 @@ def _designs(box: Target, concept: str, delta: fmpq | None, cap: int) -> Iterato
     stage = box.stage
 
     def search(floors: Floors) -> Search:
-        return Search(box.goal(floors), cap, None if delta is None else float(delta))
+        return Search(
+            box.goal(floors), cap, None if delta is None else min(float(delta), _ALMOST_ONE)
+        )
 
     yield from _stage_equilibria(box)
     floors = box.pure_floors if concept == "strict" else box.perfect_floors
     if (room := box.room(floors)) <= 0:
-        box.require_rational(strictly=False)
+        box.require_rational(strictly=room < 0)
     if concept != "strict":
         box.require_pure_perfect()
     if delta is not None:
         box.require_patience(delta, box.mixed_floors if concept == "strict" else floors)
-    if not cap or (delta is not None and not 0 < float(delta) < 1):
+    if not cap or (delta is not None and not float(delta)):
         return
-    if concept != "strict":
+    if concept == "strict" and room >= 0:
+        yield from trigger_designs(search(floors), Threats.pure(stage))
+    if box.room(box.perfect_floors) >= 0:  # these are strict too, and cope with longer paths
         from qrep_theory.construction.perfection import perfect_designs
 
-        yield from perfect_designs(search(floors))
+        yield from perfect_designs(search(box.perfect_floors))
+    if concept != "strict":
         return
-    if room >= 0:
-        yield from trigger_designs(search(floors), Threats.pure(stage))
     reached = {i: stage.scaled(i, minmax.upper) for i, minmax in box.mixed.items()}
     if reached != floors and box.room(reached) > 0:
         yield from trigger_designs(search(reached), Threats.random(stage, box.mixed.values()))

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from qrep_theory.construction.stage import SLACK, Array, Stage
 
 LONGEST_PATH = 2_000
-_SHORT = 8  # periods of the paths that the beam search tries
+_SHORT, _LONG = 8, 20  # periods of the paths that the beam search tries, and if it finds few
 _POOL = 6_000  # words that it weighs at each length
+_LETTERS = 100  # profiles that it spells them with
 _KEPT = 40  # paths that it keeps of each length
 
 _Found: TypeAlias = tuple[float, list[int], int]  # a margin, a word and where its cycle starts
@@ -91,7 +92,11 @@ class Goal:
     floors: Array
     weights: Array
 
-    def is_met(self, values: Array) -> Array:
+    @cached_property
+    def aim(self) -> Array:
+        return self.weights @ self.stage.payoffs
+
+    def is_met(self, values: Array) -> Any:
         return ((self.lower - SLACK <= values) & (values <= self.upper + SLACK)).all(axis=-1)
 
     def margins(self, words: Array, loop: int, delta: float) -> Array:
@@ -111,15 +116,19 @@ class Goal:
 
     def _short_paths(self, delta: float) -> Iterator[_Found]:
         """A beam search over words, each closed into a cycle at every position."""
-        stage = self.stage
-        aim = self.weights @ stage.payoffs
+        stage, aim = self.stage, self.aim
         costs = (1 - delta) * (stage.temptations - stage.payoffs)
         letters = np.flatnonzero((costs < delta * (stage.payoffs.max(0) - self.floors)).all(1))
         if not len(letters):
             return
+        misfits = (np.abs(stage.payoffs - aim) + costs.clip(0)).sum(axis=1) * (self.weights == 0)
+        letters = letters[np.argsort(misfits[letters], kind="stable")[:_LETTERS]]
         words = np.zeros((1, 0), int)
         sums = np.zeros((1, 1, stage.game.players))  # [word, k]: what its first k periods pay
-        for length in range(1, _SHORT + 1):
+        enforceable = 0
+        for length in range(1, _LONG + 1):
+            if length > _SHORT and enforceable >= _KEPT // 4:
+                return
             late = (1 - delta) * delta ** (length - 1) * stage.payoffs[letters]
             totals = sums[:, -1, None] + late
             errors = np.square(totals - (1 - delta**length) * aim).sum(axis=-1).ravel()
@@ -134,6 +143,7 @@ class Goal:
                 chosen = words[hits[:, loop]]
                 margins = self.margins(chosen, loop, delta).tolist()
                 found += [(m, w, loop) for m, w in zip(margins, chosen.tolist(), strict=True)]
+            enforceable += sum(margin > SLACK for margin, _, _ in found)
             yield from sorted(found, reverse=True)[:_KEPT]
 
     def _tracking(self, delta: float, ending: list[int]) -> Iterator[_Found]:
@@ -142,9 +152,13 @@ class Goal:
         For a high discount factor every continuation then stays near the aim.
         """
         support = np.flatnonzero(self.weights)
-        owed, word = self.weights[support].tolist(), list[int]()
+        weights = self.weights[support].tolist()
+        owed, word = list(weights), list[int]()  # the weights that the continuation must have
         while len(word) < LONGEST_PATH and max(owed) < 2 and delta ** len(word) > SLACK / 100:
-            k = owed.index(max(owed))
+            arrears = [
+                x - w if x >= 1 - delta else x - 2 for x, w in zip(owed, weights, strict=True)
+            ]
+            k = arrears.index(max(arrears))
             word.append(int(support[k]))
             owed[k] -= 1 - delta
             owed = [x / delta for x in owed]

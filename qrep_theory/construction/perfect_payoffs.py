@@ -21,7 +21,7 @@ from flint import fmpq, fmpq_mat
 from qrep_theory.construction.generation import iterate, iterate_compiled
 from qrep_theory.construction.stage import Array, Stage
 from qrep_theory.exact.hulls import Vector, turn, vertices
-from qrep_theory.exact.scalars import ONE, ZERO, total
+from qrep_theory.exact.scalars import ZERO
 
 FLOAT_WORK = 1_500_000_000  # visits of a profile to an edge, in one run of the iteration
 DECIMAL_WORK = 3_000_000  # the same, at high precision

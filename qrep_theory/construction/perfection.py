@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -13,14 +13,16 @@ from qrep_theory.construction.annealing import DRAWS, NEXT, PLAY, PUNISH, anneal
 from qrep_theory.construction.cores import Core
 from qrep_theory.construction.designs import Design
 from qrep_theory.construction.paths import Path
-from qrep_theory.construction.searches import Search
 from qrep_theory.construction.recipes import common_threat, signalled
+from qrep_theory.construction.searches import Search
 from qrep_theory.construction.stage import Array
 
 ANNEALED_PATH = 24  # periods of the longest path for which small cores are sought
+_LARGEST = 36  # states of a core that annealing tries to improve
 _SPARE = 12  # states that annealing may add to a core
+_DISCOUNTS = 5  # among which the runs are shared: the first that have short paths
 _STEPS = 15_000  # of one run
-_FIRST = ((6, 24), (12, 40))  # the recalls at which a first core is sought, and the runs for each
+_MODEST = 70  # states of a core built by rule that more patience is not spent to lessen
 _SHORTER, _HASTIER = 24, 4  # runs for less recall, and for each lower discount factor
 
 
@@ -39,18 +41,18 @@ def perfect_designs(search: Search) -> Iterator[Design]:
 
 
 def _built_cores(search: Search) -> Iterator[tuple[Core, float]]:
-    for discounts in search.discounts:
-        for recipe in common_threat, signalled:
-            cores = []
-            for delta in (
-                discounts[-3:] if recipe is signalled and len(discounts) > 5 else discounts
-            ):
-                for core in recipe(search.goal, search.paths(delta), delta) if delta else ():
-                    if core.deters(delta) and core.depth is not None:
-                        cores.append((core.depth, delta, core))
-                if cores and recipe is signalled:
-                    break
-            yield from ((core, delta) for _, delta, core in sorted(cores, key=lambda x: x[:2])[:3])
+    """The cores of the recipes, smallest first. Patience is spent only while they are large."""
+    discounts = [*chain(*search.discounts)]
+    for recipe, tried in (common_threat, discounts), (signalled, discounts[-7:]):
+        made: list[tuple[Core, float]] = []
+        for delta in tried:
+            cores = recipe(search.goal, search.paths(delta), delta)
+            made += [(core, delta) for core in cores if core.deters(delta)]
+            if any(len(core.table) <= _MODEST and core.depth for core, _ in made):
+                break
+        made.sort(key=lambda found: len(found[0].table))
+        usable = ((c, delta) for c, delta in made[:20] if c.depth and c.depth <= search.cap)
+        yield from islice(usable, 3)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class _Annealer:
     def _letters(self) -> Array:
         """The profiles to draw from. In a large game, half the draws are good threats."""
         stage = self.search.goal.stage
-        excess = (stage.replies - self.search.goal.weights @ stage.payoffs)[:, stage.movers]
+        excess = (stage.replies - self.search.goal.aim)[:, stage.movers]
         ranks = np.column_stack([excess, excess.max(axis=1)]).argsort(axis=0)
         threats = ranks[: max(stage.game.shape)].ravel()
         return np.concatenate(
@@ -70,16 +72,18 @@ class _Annealer:
         )
 
     def first_cores(self) -> Iterator[tuple[Core, float]]:
-        for recall, runs in _FIRST:
-            if found := self._run(
-                min(recall, self.search.cap), self.search.discounts[0][-5:], runs
-            ):
+        for recall, runs, highest in (6, 24, 0.99), (9, 80, 0.999):
+            if found := self._run(min(recall, self.search.cap), self._from(highest), runs):
                 yield found
+
+    def _from(self, highest: float) -> list[float]:
+        """The search's discount factors from this one down, or its only one."""
+        discounts = sorted(chain(*self.search.discounts), reverse=True)
+        return [delta for delta in discounts if delta <= highest] or discounts
 
     def shorter(self, core: Core, delta: float) -> tuple[Core, float] | None:
         recall = min((core.depth or 1) - 1, self.search.cap)
-        discounts = [delta, *self.search.discounts[0][-5:]]
-        return self._run(recall, discounts, _SHORTER, core) if recall else None
+        return self._run(recall, [delta, *self._from(0.99)], _SHORTER, core) if recall else None
 
     def hastier(self, core: Core, delta: float) -> tuple[Core, float] | None:
         lower = [x for x in self.search.discounts[0] if x < delta][-2:]
@@ -89,8 +93,12 @@ class _Annealer:
         self, recall: int, discounts: Sequence[float], runs: int, near: Core | None = None
     ) -> tuple[Core, float] | None:
         """Anneal from several paths; every other run starts from the punishments of `near`."""
-        stage, starts = self.search.goal.stage, []
+        if near and len(near.table) > _LARGEST:
+            return None
+        stage, starts = self.search.goal.stage, list[tuple[int, float, Path]]()
         for delta in dict.fromkeys(discounts):
+            if len({start[1] for start in starts}) == _DISCOUNTS:
+                break
             paths = [
                 p
                 for p in self.search.paths(delta)
@@ -98,13 +106,14 @@ class _Annealer:
             ]
             paths = sorted(paths[:30], key=lambda p: (p.recall == recall, len(p.word)))
             starts += [(rank, delta, path) for rank, path in enumerate(paths)]
-        starts.sort(key=lambda start: start[0])
-        game = [
+        starts.sort(key=lambda start: start[:2])
+        payoffs, temptations, actions = [
             np.ascontiguousarray(t[:, stage.movers])
             for t in (stage.payoffs, stage.temptations, stage.actions)
         ]
+        game = payoffs, temptations, actions
         for run in range(min(runs, 8 * len(starts))):
-            _, delta, path = starts[run // 2 % len(starts)]
+            _, delta, path = starts[run // (2 if near else 1) % len(starts)]
             table = self._table(path, near if run % 2 == 0 else None)
             draws = self.rng.random((_STEPS, DRAWS))
             if anneal(table, len(path.word), *game, self._letters, delta, recall, draws):
@@ -115,7 +124,7 @@ class _Annealer:
         size, width = len(path.word), PUNISH + len(self.search.goal.stage.movers)
         rows = np.zeros((0, width), int)
         table = np.zeros((size, width), int)
-        if near and len(near.table) <= ANNEALED_PATH + 2 * _SPARE:
+        if near:
             old = len(near.path.word)
             alike = [near.path.word.index(a) if a in near.path.word else 0 for a in path.word]
             numbers = [path.word.index(a) if a in path.word else 0 for a in near.path.word]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, log
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -15,22 +15,22 @@ from qrep_theory.construction.designs import spanned
 from qrep_theory.construction.paths import Goal, Path, walk_values
 from qrep_theory.construction.stage import SLACK, Array, Stage
 
-LONGEST_PUNISHMENT = 2_000
+LONGEST_PUNISHMENT = 1_000
 _SIGNALS = 150  # random choices of signals of each length
 
 
 def common_threat(goal: Goal, paths: Sequence[Path], delta: float) -> Iterator[Core]:
-    """Every deviation starts a spell of one profile that is bad for all, as two players always have.
+    """Every deviation starts a spell of one profile that is bad for all. Two players have one.
 
     The spell cannot be mistaken for the path if that has a profile two deviations away from it.
     """
     stage, movers = goal.stage, goal.stage.movers
-    excess = (stage.replies - goal.weights @ stage.payoffs)[:, movers].max(axis=1)
+    excess = (stage.replies - goal.aim)[:, movers].max(axis=1)
     for threat in np.argsort(excess)[: min(3, (excess < 0).sum())].tolist():
         far = (stage.actions != stage.actions[threat]).sum(axis=1) >= 2
         marked = [path for path in paths if far[list(path.word[path.loop :])].any()]
         if not marked and far.any():
-            errors = np.square(stage.payoffs - goal.weights @ stage.payoffs).sum(axis=1)
+            errors = np.square(stage.payoffs - goal.aim).sum(axis=1)
             marked = goal.paths_through(delta, int(np.where(far, errors, np.inf).argmin()))
         for path in marked[:4]:
             size = len(path.word)
@@ -38,8 +38,10 @@ def common_threat(goal: Goal, paths: Sequence[Path], delta: float) -> Iterator[C
             values = walk_values(stage.payoffs[list(path.word)], np.array(path.nexts), delta)
             bounds = (values - (1 - delta) * stage.temptations[list(path.word)]).min(axis=0) / delta
             floors = stage.payoffs[threat]
-            spells = [_spell(delta, floors[i], values[entry, i], bounds[i]) for i in movers]
-            if 0 < (spell := max(1, *spells)) <= LONGEST_PUNISHMENT:
+            spell = max(1, *(_spell(delta, floors[i], values[entry, i], bounds[i]) for i in movers))
+            if (stage.temptations[threat] < floors).all():  # an equilibrium, which may last
+                spell, entry = 1, size
+            if spell <= LONGEST_PUNISHMENT:
                 table = np.full((size + spell, PUNISH + len(movers)), size)
                 table[:, PLAY] = [*path.word, *[threat] * spell]
                 table[:, NEXT] = [*path.nexts, *range(size + 1, size + spell), entry]
@@ -107,7 +109,8 @@ class _Scheme:
                 row[k] = stint(k, sent, terms[k][-1]) if is_tied else following
             return [following, *row]
 
-        found = spanned(self.path, successors, 4 * LONGEST_PUNISHMENT)
+        start = cast("Path | _Stint", self.path)
+        found = spanned(start, successors, 2 * LONGEST_PUNISHMENT)
         return found and (
             Core(stage, self.path, np.column_stack([[*map(play, found[0])], found[1]])),
             found[0],
@@ -223,8 +226,14 @@ def _rewards(goal: Goal, path: Path, delta: float) -> list[list[Path]] | None:
         rows += [[*pays(k, k) - pays(m, k), 1] for m in range(len(movers)) if m != k]
         bounds += [-floors[k], ceilings[k], *[0] * (len(movers) - 1)]
     sums = np.column_stack([np.kron(units, np.ones(len(payoffs))), np.zeros(len(movers))])
-    answer = linprog([0] * (sums.shape[1] - 1) + [-1], rows, bounds, sums, np.ones(len(movers)))
-    if not answer.success or (margin := answer.x[-1]) < 1e-7:
+    program = rows, bounds, sums, np.ones(len(movers))
+    answer = linprog([0] * (sums.shape[1] - 1) + [-1], *program)
+    if not answer.success or (margin := 0.9 * answer.x[-1]) < 1e-7:
+        return None
+    # The more a player's own cycle pays them, the shorter the spell that deters them in it.
+    earnings = np.sum([pays(k, k) for k in range(len(movers))], axis=0)
+    answer = linprog([*-earnings, 0], *program, [(0, 1)] * len(earnings) + [(margin, margin)])
+    if not answer.success:
         return None
     weights = answer.x[:-1].reshape(len(movers), -1).clip(0)
     own = np.diag(weights @ payoffs)
@@ -232,7 +241,7 @@ def _rewards(goal: Goal, path: Path, delta: float) -> list[list[Path]] | None:
     for k, i in enumerate(movers):
         lower, upper = np.zeros(stage.game.players), np.ones(stage.game.players)
         lower[movers] = own + 0.7 * margin
-        lower[i], upper[i] = own[k] - 0.5 * margin, own[k] + 0.3 * margin
+        lower[i], upper[i] = (3 * own[k] + floors[k]) / 4, own[k] + 0.3 * margin
         found = Goal(stage, lower, upper, goal.floors, weights[k]).paths(delta)
         rewards.append(sorted((p for p in found if not p.loop), key=lambda p: len(p.word)))
     return rewards if all(rewards) else None

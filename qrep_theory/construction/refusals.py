@@ -110,7 +110,7 @@ class Target:
 
     @cached_property
     def perfect_floors(self) -> Floors:
-        """In the worst perfect equilibrium for players who are alike, none gains by a best reply."""
+        """In their worst perfect equilibrium, none of those who are alike gains by a best reply."""
         replies = self.stage.exact_replies
         return {i: replies[:, group].max(axis=1).min() for i, group in self.alike.items()}
 
@@ -121,7 +121,7 @@ class Target:
     def goal(self, floors: Floors) -> Goal:
         """Aim as near the point as two thirds of the room above the floors allow."""
         stage, margin = self.stage, self.room(floors) * 2 / 3
-        weights = self._nearest({i: floor + margin for i, floor in floors.items()}).point[:-1]
+        weights = self._nearest({i: floor + margin for i, floor in floors.items()})[1].point[:-1]
         lower, upper = (
             np.array(
                 [
@@ -135,25 +135,25 @@ class Target:
         return Goal(stage, lower, upper, np.array(levels), np.array([*map(float, weights)]))
 
     def require_feasible(self) -> None:
-        answer = self._nearest({})
-        if -answer.value > self.tolerance:
+        distance, answer = self._nearest({})
+        if distance > self.tolerance:
             n, payoffs = len(self.point), self.stage.game.payoffs
-            direction = [answer.prices[n + i] - answer.prices[i] for i in range(n)]
+            direction = [answer.prices[i] - answer.prices[n + i] for i in range(n)]
             bound = max(
                 total(d * u for d, u in zip(direction, row, strict=True)) for row in payoffs
             )
             shown = tuple(map(to_sympy, direction))
             raise refusal(
                 "infeasible",
-                *("the nearest feasible payoff is ", -answer.value, " away. In the direction "),
+                *("the nearest feasible payoff is ", distance, " away. In the direction "),
                 *(point_cell(shown), " no stage payoff is beyond ", bound),
                 *(
                     ", and every payoff within the tolerance is at least ",
-                    bound - answer.value - self.tolerance,
+                    bound + distance - self.tolerance,
                 ),
                 direction=shown,
                 bound=to_sympy(bound),
-                distance=to_sympy(-answer.value),
+                distance=to_sympy(distance),
             )
 
     def require_rational(self, strictly: bool) -> None:
@@ -165,7 +165,7 @@ class Target:
             raise refusal(
                 "minmax",
                 f"no feasible payoff within the tolerance {'reaches' if room else 'is above'} ",
-                *(f"the mixed minmax of {players_text(players)}, which is ", values),
+                *(f"the mixed minmax of {players_text(players)}, namely ", values),
                 proved=bool(room),
                 players=players,
                 minmax=values,
@@ -188,7 +188,8 @@ class Target:
                     f"every pure perfect equilibrium gives {players_text(players)} at least ",
                     floors,
                 ),
-                f" ({why}), and no feasible payoff within the tolerance does; try the concept strict",
+                f" ({why}), and no feasible payoff within the tolerance does; ",
+                "try the concept strict",
                 players=players,
                 floors=[*map(to_sympy, floors)],
             )
@@ -206,15 +207,16 @@ class Target:
             stakes = stage.exact[usable][:, movers].max(axis=0) - [floors[i] for i in movers]
             deterred = (gains[usable] <= delta * stakes).all(axis=1)
             if deterred.all():
-                if -self._nearest({}, usable.tolist()).value <= self.tolerance:
+                if self._nearest({}, usable)[0] <= self.tolerance:
                     return
                 break
             usable = usable[deterred]
         raise refusal(
             "impossible",
             *("at discount factor ", delta, f" no punishment enforces more than {len(usable):,} "),
-            f"of the {len(gains):,} action profiles, and no payoff of theirs is within the tolerance",
-            profiles=[*map(stage.game.label, usable)],
+            f"of the {len(gains):,} action profiles, and no average of their payoffs is within ",
+            "the tolerance",
+            profiles=[*map(stage.game.label, usable.tolist())],
         )
 
     def _widest(self, floors: Floors) -> Answer:
@@ -226,10 +228,11 @@ class Target:
         """Players whose floors alone leave no more room than all do."""
         return [i for i, price in zip(floors, self._widest(floors).prices, strict=False) if price]
 
-    def _nearest(self, floors: Floors, profiles: Any = slice(None)) -> Answer:
-        """Its value is minus the distance from the point to the payoffs above the floors."""
+    def _nearest(self, floors: Floors, profiles: Any = slice(None)) -> tuple[fmpq, Answer]:
+        """The distance from the point to the payoffs that are above the floors."""
         box = [([*row, -1], bound) for row, bound in self._sides(profiles)]
-        return _solved(box + [([*-self.stage.exact[:, i], 0], -x) for i, x in floors.items()], -1)
+        answer = _solved(box + [([*-self.stage.exact[:, i], 0], -x) for i, x in floors.items()], -1)
+        return answer.point[-1], answer
 
     def _sides(self, profiles: Any) -> list[tuple[Any, fmpq]]:
         """That each payoff is at least the point's, and then that each is at most the point's."""

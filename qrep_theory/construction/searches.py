@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import permutations
+from functools import cached_property
+from itertools import chain, product
 
 import numpy as np
 
@@ -28,19 +30,24 @@ class Search:
     fixed: float | None
     _paths: dict[float, list[Path]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def discounts(self) -> list[Sequence[float]]:
         """Rounds of discount factors, each in ascending order and tried only if the last fails."""
         if self.fixed is not None:
             return [[self.fixed]]
-        # At these, two profiles in turn or one after the other pay exactly what is aimed at.
-        weights = self.goal.weights[self.goal.weights > 0].tolist()
-        ratios = [a / b for a, b in permutations([*weights, 1.0], 2)] if len(weights) == 2 else []
-        return [sorted({*USUAL, *(x for x in ratios if x < 1 and self._is_narrow)}), PATIENT]
+        is_narrow = (self.goal.upper - self.goal.lower).max() < 0.01
+        return [sorted({*USUAL, *(self._exact_hits() if is_narrow else ())}), PATIENT]
 
-    @property
-    def _is_narrow(self) -> bool:
-        return bool((self.goal.upper - self.goal.lower).max() < 0.01)
+    def _exact_hits(self) -> list[float]:
+        """Discount factors at which two profiles, in turn or one after the other, pay the aim."""
+        offsets = self.goal.stage.payoffs - self.goal.aim
+        lengths = np.linalg.norm(offsets, axis=1)
+        rays = defaultdict(list)
+        for offset, length in zip(offsets[lengths > 0], lengths[lengths > 0], strict=True):
+            rays[tuple((offset / length).round(9))].append(float(length))
+        opposite = (product(rays[ray], rays.get(tuple(-x for x in ray), [])) for ray in rays)
+        hits = {round(x, 14) for a, b in chain(*opposite) for x in (a / b, a / (a + b))}
+        return sorted(x for x in hits if 0 < x < USUAL[-1])[-8:]
 
     def recalls(self, most: int = 2 * LONGEST_PATH + 1) -> Iterator[int]:
         """From 1 to the cap, in steps that grow."""

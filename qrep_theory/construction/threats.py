@@ -33,7 +33,7 @@ class Threats:
 
     @classmethod
     def random(cls, stage: Stage, minmaxes: Iterable[Minmax]) -> Threats:
-        """Actions, a grid of lotteries, and the lotteries of the mixed minmax, simple ones first."""
+        """Actions, a grid of lotteries, and those of the mixed minmax, simple ones first."""
         shape = stage.game.shape
         parts = next(
             d

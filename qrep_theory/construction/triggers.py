@@ -20,10 +20,10 @@ from qrep_theory.construction.searches import Search
 from qrep_theory.construction.stage import SLACK, Array
 from qrep_theory.construction.threats import Threats
 
-PURE_STATES = 20_000
-RANDOM_STATES = 1_000
+TRIGGER_STATES = 10_000
 RANDOM_RECALL = 80
-TRIGGER_WORK = 400_000  # states of all the automata that one search tries
+TRIGGER_WORK = 200_000  # states of all the automata that one search tries
+_NOISE = 1e-13  # of a gain in floats
 _TRIES = 6  # paths at each recall and discount factor
 
 
@@ -32,7 +32,6 @@ def trigger_designs(search: Search, threats: Threats) -> Iterator[Design]:
     goal, work = search.goal, 0
     is_random = threats.spreads.any()
     tactics = _tactics(goal, threats, (0.1, 0.01, 1e-4) if is_random else (0,))
-    limit = RANDOM_STATES if is_random else PURE_STATES
     for discounts in search.discounts:
         outgrown: set[tuple[Path, _Tactic]] = set()
         for recall in search.recalls(RANDOM_RECALL) if is_random else search.recalls():
@@ -46,12 +45,12 @@ def trigger_designs(search: Search, threats: Threats) -> Iterator[Design]:
                     if key not in outgrown
                 ):
                     if key not in built:
-                        built[key] = _Trigger.of(*key, recall, limit)
+                        built[key] = _Trigger.of(*key, recall)
                     if not (trigger := built[key]):
                         outgrown.add(key)
                     elif trigger.is_strict(delta):
                         yield trigger.design(search.settled(delta, key[0], trigger.is_strict))
-                    work += len(trigger.steps) if trigger else limit
+                    work += len(trigger.steps) if trigger else TRIGGER_STATES
                     if work > TRIGGER_WORK:
                         return
 
@@ -84,7 +83,7 @@ class _Tactic:
             if len(suspects) == 1:
                 return self.own[suspects[0]]
             scores = self.score(suspects)
-            scores[[self.threats.of_profile(a) for a in np.flatnonzero(common)]] -= 1e-6
+            scores[[self.threats.of_profile(a) for a in np.flatnonzero(common).tolist()]] -= 1e-6
             return int(scores.argmin())
 
         return threat
@@ -96,7 +95,7 @@ class _Tactic:
 
 def _tactics(goal: Goal, threats: Threats, costs: Sequence[float]) -> list[_Tactic]:
     """Threats for each player alone and for all together, at some costs of a wider lottery."""
-    aim, movers = goal.weights @ goal.stage.payoffs, goal.stage.movers
+    aim, movers = goal.aim, goal.stage.movers
     shares = (threats.replies - goal.floors) / np.maximum(aim - goal.floors, SLACK)
     found = {}
     for cost in costs:
@@ -122,7 +121,7 @@ class _Trigger:
     steps: Array
 
     @classmethod
-    def of(cls, path: Path, tactic: _Tactic, recall: int, limit: int) -> _Trigger | None:
+    def of(cls, path: Path, tactic: _Tactic, recall: int) -> _Trigger | None:
         threats, stage, size = tactic.threats, tactic.threats.stage, len(path.word)
         sequels = np.full((size + len(stage.movers), len(stage.actions)), -1)
         for k, i in enumerate(stage.movers, size):
@@ -147,8 +146,13 @@ class _Trigger:
             return tactic.against(tuple(stage.movers[k - size] for k in believed))
 
         obedient = [*map(threats.of_profile, path.word)]
-        start = np.array([recall] + [0] * (len(sequels) - 1), np.int16).tobytes()
-        found = spanned(start, successors, limit)
+        opening = [
+            recall,
+            *[0] * (size - 1),
+            *(recall * tactic.zones[i].all() for i in stage.movers),
+        ]
+        start = np.array(opening, np.int16).tobytes()
+        found = spanned(start, successors, TRIGGER_STATES)
         return found and cls(path, tactic, np.array([*map(play, found[0])]), found[1][:, kinds])
 
     @cached_property
@@ -171,26 +175,26 @@ class _Trigger:
         chances, targets = chances[states, profiles], self.steps[states, profiles]
         payoffs, actions = stage.payoffs[profiles, player], stage.actions[profiles, player]
         size, width = len(self.steps), stage.game.shape[player]
-        values, policy = np.zeros(size), np.zeros(size, int)
+        policy = np.zeros(size, int)
         policy[path] = obedience = stage.actions[word, player]
-        while True:
+        for _ in range(size + 10):
             used = actions == policy[states]
             means = np.bincount(states[used], (chances * payoffs)[used])
             if used.sum() == size:
                 values = walk_values(means[:, None], targets[used], delta)[:, 0]
             else:
-                system = np.eye(size)
-                np.subtract.at(system, (states[used], targets[used]), delta * chances[used])
-                values = np.linalg.solve(system, (1 - delta) * means)
+                law = chances[used], (states[used], targets[used])
+                values = _chain_values(means, law, delta)
             terms = chances * ((1 - delta) * payoffs + delta * values[targets])
             worths = np.bincount(states * width + actions, terms).reshape(size, width)
             worths[path, obedience] = -np.inf
             gains = worths.max(axis=1) - values
             if gains[path].max() > -SLACK:
                 return False
-            if gains.max() < 1e-14:
+            if gains.max() < _NOISE:
                 return True
-            policy = np.where(gains >= 1e-14, worths.argmax(axis=1), policy)
+            policy = np.where(gains >= _NOISE, worths.argmax(axis=1), policy)
+        return False
 
     def design(self, discounts: tuple[Fraction, ...]) -> Design:
         threats, everywhere = self.tactic.threats, tuple(range(len(self.path.word)))
@@ -200,3 +204,12 @@ class _Trigger:
         )
         plays = {threat: threats.play(threat) for threat in set(self.plays.tolist())}
         return Design(self.path, [plays[t] for t in self.plays], self.steps, responses, discounts)
+
+
+def _chain_values(payoffs: Array, law: tuple[Array, tuple[Array, Array]], delta: float) -> Array:
+    """The discounted average payoffs of a chain, whose `law` is (chances, (sources, targets))."""
+    from scipy.sparse import csc_array, eye_array
+    from scipy.sparse.linalg import spsolve
+
+    system = eye_array(len(payoffs), format="csc") - delta * csc_array(law, (len(payoffs),) * 2)
+    return spsolve(system, (1 - delta) * payoffs)

@@ -28,11 +28,14 @@ def plot_construction(result: Construction, ax: Axes | None = None) -> Axes:
     size = len(result.opening) + len(result.cycle)
     for p in result.punishments[:_ROWS]:
         steps = ", ".join(str(k + 1) for k in p.positions[:6]) + ", ..." * (len(p.positions) > 6)
-        title = f"player {p.player + 1} deviates" + f"\nat step {steps}" * (len(p.positions) < size)
+        title = (
+            f"player {p.player + 1} deviates"
+            + f"\nat step{'s' * (len(p.positions) > 1)} {steps}" * (len(p.positions) < size)
+        )
         ending = "" if p.rejoins is None else f"path,\nstep {p.rejoins + 1}"
         rows.append((title, _boxes(p.opening), _boxes(p.cycle), ending))
     width = max(4, *(len(once) + len(cycle) + bool(end) for _, once, cycle, end in rows))
-    ax = canvas(ax, (2.2 + 0.95 * width, 0.6 + _height(result)))
+    ax = canvas(ax, (2.2 + 1.1 * width, 0.6 + _height(result)))
     for y, (title, once, cycle, ending) in enumerate(rows):
         ax.text(-0.55, y, title, ha="right", va="center", fontsize=9)
         for x, (text, note) in enumerate([*once, *cycle, *[(ending, "")] * bool(ending)]):
@@ -41,7 +44,7 @@ def plot_construction(result: Construction, ax: Axes | None = None) -> Axes:
             box.set(facecolor=colour, edgecolor="#555555", linewidth=0.7)
             ax.add_patch(box)
             longest = max(map(len, text.split("\n")))
-            ax.text(x, y, text, ha="center", va="center", fontsize=min(8, 75 / longest))
+            ax.text(x, y, text, ha="center", va="center", fontsize=min(8, 100 / longest))
             ax.text(x, y - 0.28, note, ha="center", va="bottom", fontsize=7, color="#555555")
             if x:
                 ax.annotate("", (x - 0.35, y), (x - 0.65, y), arrowprops={"arrowstyle": "->"})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,13 +34,13 @@ def plot_payoff_sets(
     With more than two players, each set is shown as its shadow on the plane of two `players`.
     """
     n, players = len(sets.pure_minmax), listed(players, "players")
-    if len({*players}) != 2 or not all(isinstance(i, Integral) and 0 <= i < n for i in players):
+    if len(players) != 2 or players[0] == players[1] or any(i not in range(n) for i in players):
         raise ModelError(f"the plot needs two of the game's {n} players, not {quoted(players)}")
 
     def shadow(point: Sequence[Any]) -> tuple[Any, ...]:
         if len(point := listed(point, "a point")) != n:
             raise ModelError(f"a point needs {n} payoffs, not {len(point)}")
-        return tuple(rational(point[i], "a payoff") for i in players)
+        return tuple(rational(point[int(i)], "a payoff") for i in players)
 
     ax = canvas(ax, (6.5, 6))
     differs = sets.mixed_minmax != sets.pure_minmax
