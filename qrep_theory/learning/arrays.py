@@ -143,7 +143,7 @@ def _floats(rows: Sequence[Sequence[Scalar]]) -> Array:
 
 def _slips(profile: Profile) -> Array:
     """The probability of each action profile, given the intended one."""
-    slips = np.ones((1, 1))
+    slips: Array = np.ones((1, 1))
     for i, size in enumerate(profile.game.shape):
         plays = [dict(profile.executed(i, surely(a))) for a in range(size)]
         slips = np.kron(slips, _floats([[p.get(b, 0 * ONE) for b in range(size)] for p in plays]))

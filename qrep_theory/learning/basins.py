@@ -145,7 +145,7 @@ def basin(
         progress=progress,
         label="batches of starts",
     )
-    outcomes = defaultdict(list)
+    outcomes: dict[int, list[Outcome]] = defaultdict(list)
     for (k, _), batch in zip(tasks, answers, strict=True):
         outcomes[k] += [Outcome(*entry) for entry in batch]
     cells = [
@@ -213,7 +213,7 @@ class Plan:
         self.space = self.dynamics.space
         self.centre = start_of(self.space)
         self.marks = read_marks(steps, _MARKS, len(self.centre))
-        self.goal = target and Class.of(self.space, self.space.point(target))
+        self.goal = None if target is None else Class.of(self.space, self.space.point(target))
 
     def outline(self) -> Outline:
         dynamics, steps = self.dynamics, int(self.marks[-1])

@@ -50,8 +50,8 @@ class BehaviouralSpace(Space):
         )
 
     @cached_property
-    def _chain(self) -> Chain:
-        """The chain on the joint histories that some play reaches."""
+    def _joint(self) -> tuple[Array, Array]:
+        """The `places` and `successors` of the joint histories that some play reaches."""
         states = [tuple(self.agents.starts.tolist())]
         numbers, successors = {states[0]: 0}, []
         for state in states:
@@ -62,23 +62,29 @@ class BehaviouralSpace(Space):
             successors.append([numbers[target] for target in targets])
             limits.within(JOINT_HISTORIES, len(states), "joint histories in an exact gradient")
             limits.within(TRANSITIONS, len(states) * len(targets), "transitions")
-        n, weights = len(states), self.spans[-1]
-        is_hidden = any(len(own) < n for own in self.windows)
-        return Chain(
-            *(
-                self.stage,
-                self.agents.plays[np.array(states)],
-                np.array(successors),
-                True,
-                is_hidden,
-            ),
-            *(*np.empty((2, len(self.players), n)), np.empty((n, n)), np.empty(n)),
-            *(np.empty(n, np.int64), np.empty(weights, np.int64), np.empty(weights)),
-        )
+        return self.agents.plays[np.array(states)], np.array(successors)
 
     def source(self, gradient: str) -> Chain:
-        scratch = {name: np.empty_like(getattr(self._chain, name)) for name in Chain._fields[5:]}
-        return self._chain._replace(by_reach=gradient != "continuation", **scratch)
+        places, successors = self._joint
+        (n, players), weights = places.shape, self.spans[-1]
+        return Chain(
+            self.stage,
+            places,
+            successors,
+            by_reach=gradient == "reach",
+            is_hidden=any(map(self._is_hidden, self.players)),
+            values=np.empty((players, n)),
+            beliefs=np.empty((players, n)),
+            matrix=np.empty((n, n)),
+            visits=np.empty(n),
+            orders=np.empty(n, np.int64),
+            least=np.empty(weights, np.int64),
+            mass=np.empty(weights),
+        )
+
+    def _is_hidden(self, player: int) -> bool:
+        """Whether some history of the player leaves the joint history open."""
+        return len(self.windows[player]) < len(self._joint[0])
 
     def values(self, x: Array) -> Array:
         chain = self.source("reach")
@@ -86,11 +92,11 @@ class BehaviouralSpace(Space):
         return chain.values[:, 0] + self.stage.centre
 
     def regret(self, x: Array) -> Regret:
-        values, n = self.values(x), len(self._chain.places)
+        values, n = self.values(x), len(self._joint[0])
         gains, is_complete = np.zeros(len(values)), True
         for i, own in enumerate(self.windows):
             gains[i] = self._improved(x, i) - values[i]
-            if len(own) < n:  # the history hides the state, so improving may stop short
+            if self._is_hidden(i):  # then improving may stop short
                 few = len(own) < 64 and int(self.sizes[i]) ** len(own) * n <= _ENUMERATED
                 is_complete &= few
                 for y in self._pure_deviations(x, i) if few else ():
@@ -109,7 +115,7 @@ class BehaviouralSpace(Space):
     def _improved(self, x: Array, player: int) -> float:
         """The value that policy iteration reaches, with shorter steps where a full one loses."""
         value, margin = self.values(x)[player], self.noise_floor[player]
-        shares = 0.25 ** np.arange(5 if self._chain.is_hidden else 1)
+        shares = 0.25 ** np.arange(5 if self._is_hidden(player) else 1)
         for _ in range(_ROUNDS):
             greedy = self.split(self.worths(x, "continuation"))[player].argmax(axis=1)
             goal = self._deviating(x, player, greedy)

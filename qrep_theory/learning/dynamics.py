@@ -155,7 +155,8 @@ class Dynamics:
         with progress_bar(steps, "steps", progress, done) as bar:
             while done < steps and not has_stopped:
                 began, count = time.perf_counter(), min(self._stride, steps - done)
-                has_stopped = take(done + 1, done + count)
+                if take(done + 1, done + count):
+                    break
                 pace = count / max(time.perf_counter() - began, 1e-6)
                 self._stride, done = max(1, min(int(pace * _LEG), 64 * self._stride)), done + count
                 bar.update(count)

@@ -8,6 +8,7 @@ by its length. So a wait of 1e50 and the brief escape that ends it take equally 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -87,12 +88,12 @@ def flow(
     start = dynamics.space.spread(start_of(dynamics.space), spread, generator(seed))
     steps, keep = whole(steps, "steps", least=1), kept_points(keep, len(start))
     times, points, taken = traced(dynamics, start, horizon, steps, keep, progress)
-    notes = [caveat(dynamics.space, max(dynamics.schedule.q), True)]
+    notes = [caveat(dynamics.space, max(dynamics.schedule.q), is_exact=True)]
     if times[-1] < horizon:
         notes.insert(0, f"The integrator's {steps:,} steps ran out before the time {horizon:g}.")
-    facts = {"steps": taken, "time": float(times[-1]), "rounds": 0, "seed": whole(seed, "seed")}
-    facts |= {"schedule": None, "_notes": tuple(filter(None, notes))}
-    return concluded(dynamics, times, points, target, tolerance, **facts).saved(output, denominator)
+    run = concluded(dynamics, times, points, target, tolerance, seed, taken)
+    run = replace(run, time=float(times[-1]), schedule=None, _notes=tuple(filter(None, notes)))
+    return run.saved(output, denominator)
 
 
 def read_flow(profile: Profile, gradient: str | None = None, **options: Any) -> Dynamics:
@@ -194,7 +195,7 @@ class Curve:
         1e-50, which a weight of 1e-50 opens between two strategies, would be lost in rounding.
         """
         if not isinstance(self.source, Tensor):
-            return self.space.worths(x, self.gradient)
+            return self._without_rounding(self.space.worths(x, self.gradient))
         modal = self.space.modal(x)
         if self._gaps is None or self._gaps[0] != modal:
             values = self.source.values.copy()
@@ -206,3 +207,10 @@ class Curve:
         u = np.empty_like(x)
         kernels.worths(self._gaps[1], x, u, NO_RANDOMNESS)
         return u
+
+    def _without_rounding(self, u: Array) -> Array:
+        """The worths less the best, with ties made exact: over a long time rounding would tell."""
+        space = self.space
+        gaps, size = u - space.by_simplex(np.maximum, u), space.by_simplex(np.maximum, np.abs(u))
+        scales = size if self.gradient == "reach" else space.by_weight(space.scales)
+        return gaps * (-gaps > scales * space.by_weight(space.noise_floor / space.scales))

@@ -17,7 +17,7 @@ from qrep_theory.learning.arrays import Agents, Array, Chain, Episodes, Leg, Sta
 FLOOR = 1e-250  # a weight that decays stops here: it can come back, and no product is subnormal
 _UNREACHED = 1 << 60
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _inner = register_jitable(**_OPTIONS)
 _summing = register_jitable(
     **_OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from qrep_theory.errors import ModelError
-from qrep_theory.exact.reading import whole
 from qrep_theory.learning import kernels
 from qrep_theory.learning.arrays import MAGNITUDE, Array
 from qrep_theory.learning.dynamics import Dynamics, read_marks
@@ -135,9 +134,8 @@ def learn(
     start = dynamics.space.spread(start_of(dynamics.space), spread, rng)
     marks = read_marks(steps, keep, len(start))
     points, rounds = dynamics.run(start, marks, rng, progress)
-    facts = {"steps": int(marks[-1]), "time": None, "rounds": rounds, "seed": whole(seed, "seed")}
-    facts |= {"schedule": dynamics.check(), "_notes": ()}
-    return concluded(dynamics, marks, points, target, tolerance, **facts).saved(output, denominator)
+    run = concluded(dynamics, marks, points, target, tolerance, seed, int(marks[-1]), rounds=rounds)
+    return run.saved(output, denominator)
 
 
 def project(vector: Any) -> Array:

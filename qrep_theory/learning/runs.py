@@ -237,7 +237,9 @@ def concluded(
     points: Array,
     target: Profile | None,
     tolerance: float,
-    **facts: Any,
+    seed: object,
+    steps: int,
+    rounds: int = 0,
 ) -> Run:
     """The `Run` that ends at the last point. Without a target, the nearest pure profile is it."""
     space, x = dynamics.space, points[-1]
@@ -251,15 +253,20 @@ def concluded(
         space=space.name,
         gradient=dynamics.gradient,
         q=tuple(dynamics.q.tolist()),
+        steps=steps,
+        time=None,
+        rounds=rounds,
+        seed=whole(seed, "seed"),
         values=None if values is None else tuple(values.tolist()),
         regret=None if regret is None else tuple(regret.tolist()),
         near_equilibrium=is_near,
-        at_rest=_unless_too_large(lambda: _is_at_rest(dynamics, x, facts["steps"] + 1)),
+        at_rest=_unless_too_large(lambda: _is_at_rest(dynamics, x, steps + 1)),
         target=name,
         distance=float(goal.distance(x[None])[0]),
+        schedule=dynamics.check(),
         trajectory=Trajectory(times, points, space, goal),
         _space=space,
-        **facts,
+        _notes=(),
     )
 
 

@@ -106,12 +106,18 @@ def tally(outcomes: Sequence[Outcome], target: str | None, level: float) -> dict
         own = [outcomes[number] for number in members[key]]
         judged, times = [o.near_equilibrium for o in own], [o.steps or 0 for o in own if key]
         quartiles = np.quantile(times, [0.25, 0.5, 0.75], method="nearest") if times else None
+        lower, upper = interval(len(own), len(outcomes), level)
         classes.append(
             Reached(
-                *((own[0].name if own else target) or NOWHERE, key == "target"),
-                *(len(own), len(own) / len(outcomes), *interval(len(own), len(outcomes), level)),
-                *(judged.count(True), judged.count(None)),
-                None if quartiles is None else tuple(quartiles.tolist()),
+                name=(own[0].name if own else target) or NOWHERE,
+                is_target=key == "target",
+                count=len(own),
+                share=len(own) / len(outcomes),
+                lower=lower,
+                upper=upper,
+                equilibria=judged.count(True),
+                undecided=judged.count(None),
+                steps=None if quartiles is None else tuple(quartiles.tolist()),
             )
         )
     found = {

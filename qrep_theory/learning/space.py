@@ -112,9 +112,18 @@ class Space:
         log = np.zeros((int(50 * length) * logged, 2), np.int64)  # passed with probability e**-50
         drawn, states, counts = np.zeros((3, len(self.players)), np.int64)
         return Episodes(
-            *(self.stage, self.agents, self.spans, self.is_mixed, self.is_mixed and pools),
-            *(np.zeros(1, np.int64), log, drawn, states, np.zeros(len(drawn)), counts),
-            np.zeros((self.spans[-1], 2), np.int64),
+            self.stage,
+            self.agents,
+            self.spans,
+            self.is_mixed,
+            pools=self.is_mixed and pools,
+            rounds=np.zeros(1, np.int64),
+            log=log,
+            drawn=drawn,
+            states=states,
+            returns=np.zeros(len(self.players)),
+            counts=counts,
+            live=np.zeros((self.spans[-1], 2), np.int64),
         )
 
     @cached_property

@@ -143,12 +143,12 @@ class QLearning(Result):
 
     def report(self) -> list[Block]:
         rows = [[i, *row] for i, row in enumerate(zip(self.averages, self.epsilon, strict=True), 1)]
+        ending = "settled" if self.settled else "had not settled"
         return [
-            Line("The policies ", "settled" if self.settled else "had not settled", " after ",
-                 self.steps, " periods. Their play: ", self.path),
+            Line(f"The policies {ending} after {self.steps:,} periods. Their play: {self.path}"),
             Grid(["player", "payoff per period", "exploration at the end"], rows),
             Line("Settled policies need not be an equilibrium: verify decides."),
-        ]  # fmt: skip
+        ]
 
 
 def q_learning(
@@ -222,10 +222,16 @@ def q_learning(
     averages, policy = idle(_AVERAGED, 0) / _AVERAGED, _opening(space, greedy, states)
     lengths = [len(s.periods) ** k for s, k in zip(profile.game.seats, space.recalls, strict=True)]
     result = QLearning(
-        *(int(times[-1]), settled, whole(seed, "seed")),
-        *(tuple(explores.tolist()), tuple(averages.tolist())),
-        tuple(part[-n:] for part, n in zip(space.split(table), lengths, strict=True)),
-        *(times[1:], np.diff(totals, axis=0) / np.diff(times)[:, None], space, policy),
+        steps=int(times[-1]),
+        settled=settled,
+        seed=whole(seed, "seed"),
+        epsilon=tuple(explores.tolist()),
+        averages=tuple(averages.tolist()),
+        tables=tuple(part[-n:] for part, n in zip(space.split(table), lengths, strict=True)),
+        times=times[1:],
+        payoffs=np.diff(totals, axis=0) / np.diff(times)[:, None],
+        _space=space,
+        _policy=policy,
     )
     if output is not None:
         save(result.profile, output)

@@ -141,7 +141,8 @@ def cross_validate(
     slack = own.by_weight(AGREEMENT * own.scales + 100 * horizon * own.noise_floor)
     values = _compared(
         [f"player {i + 1}" for i in own.players],
-        *(own.values(x), [exact_values(profile)]),
+        own.values(x),
+        [exact_values(profile)],
         slack[own.spans[:-1]] + 1e-15 * np.abs(own.stage.centre),
     )
     field = _compared(names, dynamics.field(x), _exact_gradient(dynamics, start), slack)

@@ -75,7 +75,7 @@ def _shares(basin: Basin, ax: Axes) -> Axes:
         counts = np.array([_count(cell, name) for cell in basin.cells])
         ends = np.array([interval(n, basin.starts, basin.confidence) for n in counts]).T
         shares, shift = counts / basin.starts, 0.04 * (k - (len(names) - 1) / 2)
-        style = {"fmt": "o-" if len(basin.axes) == 1 else "o", "capsize": 2, "markersize": 4}
+        style: Any = {"fmt": "o-" if len(basin.axes) == 1 else "o", "capsize": 2, "markersize": 4}
         ax.errorbar(
             places + shift,
             shares,
@@ -83,7 +83,7 @@ def _shares(basin: Basin, ax: Axes) -> Axes:
             color=_colour(name, k),
             label=_label(name),
             **style,
-        )  # type: ignore[arg-type]
+        )
     ticks = ["\n".join(str(shown(getattr(c, a))) for a in basin.axes) for c in basin.cells]
     stride = -(-len(ticks) // 12)
     ax.set_xticks(places[::stride], ticks[::stride])

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
+from qrep_theory import catalog
 from qrep_theory.errors import ModelError, quoted
 from qrep_theory.exact.writing import short
-from qrep_theory.learning.arrays import Array
+from qrep_theory.learning.arrays import Array, real
 from qrep_theory.learning.dynamics import Dynamics
-from qrep_theory.learning.flows import read_flow
+from qrep_theory.learning.flows import flow, read_flow
+from qrep_theory.learning.options import bounded
 from qrep_theory.learning.space import Space
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.plots.canvas import canvas, literal
@@ -186,17 +188,12 @@ def plane_of(
 
 def rock_paper_scissors(q: Sequence[Any] = (0, 1, 2)) -> list[Axes]:
     """The talk's figures: self-play in rock-paper-scissors, with three orbits, for each `q`."""
-    import matplotlib.pyplot as plt
-
-    from qrep_theory import catalog
-    from qrep_theory.learning.flows import flow
-
     game = catalog.rock_paper_scissors()
     mixes = [{"R": f"{k}/20", "P": f"{20 - k}/40", "S": f"{20 - k}/40"} for k in (9, 12, 16)]
     figure = plt.figure(figsize=(4.4 * len(q), 3.7), layout="constrained")
     panels = list(figure.subplots(1, len(q), squeeze=False)[0])
     for ax, exponent in zip(panels, q, strict=True):
         starts = [Profile(game, [mix, mix], discount=0) for mix in mixes]
-        period = 5 * 5 ** min(float(Fraction(exponent)), 3)
+        period = 5 * 5 ** min(real(bounded(exponent, "q"), "q"), 3)
         phase_portrait(starts[0], exponent, runs=[flow(s, exponent, period) for s in starts], ax=ax)
     return panels

@@ -68,6 +68,12 @@ def test_a_weight_falls_to_1e_50_and_comes_back():
     assert run.weights[1]["DCDCD"] == 1 and run.near_equilibrium is False
 
 
+def test_rounding_does_not_break_ties_over_a_long_time():
+    game = qt.Game.from_arrays([[0.1, 0.7], [0.1, 0.7]], [[0.3, 0.3], [1.1, 1.1]])  # no own effect
+    run = flow(game, 1, 1e40, discount=0.9, recall=0, space="behavioural", spread=0.5)
+    assert run.time == 1e40 and np.ptp(run.trajectory.points, axis=0).max() < 1e-12
+
+
 def test_a_flow_says_when_its_steps_run_out():
     run = flow(catalog.matching_pennies(), 1, 1e9, discount=0, spread=0.5, steps=30, keep=10)
     assert run.time < 1e3 and "ran out" in str(run) and len(run.trajectory.times) <= 10

@@ -34,6 +34,12 @@ def test_absorption():
     assert result.to_json()["exceptions"] == [{"where": "Eq(e, 0)", "values": ["3"]}]
 
 
+def test_an_exception_that_is_assumed_is_the_answer():
+    model = absorbed("e")
+    result = limit_value(qt.Profile(model.game, model.strategies, assume="e = 0"))
+    assert (result.values, result.exceptions) == ((3,), ())
+
+
 def test_a_probability_that_moves_with_the_discount_factor():
     result = limit_value(absorbed("e*(1 - delta)"))
     assert (result.values, result.exceptions) == (((3 + e) / (1 + e),), ())

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from models import ALLC, GRIM, PD, TFT, WSLS, dilemma, memory_one
+from models import ALLC, GRIM, PD, TFT, WSLS, dilemma, memory_one, random_rule
 from symbolic_models import CONCEPTS, KINDS, checked, random_model
 
 import qrep_theory as qt
@@ -75,7 +75,7 @@ def test_without_assumptions_no_coefficient_is_divided_by():
 
 def test_over_picks_the_symbol_to_solve_for():
     condition = qt.region(both(GRIM), "perfect", assume=ORDER, over="T").condition
-    assert condition == ((R - P * delta) / (1 - delta) >= T)
+    assert condition == sympy.Le(T, (R - P * delta) / (1 - delta))
 
 
 @pytest.mark.parametrize("k", [1, 2, 3])
@@ -202,3 +202,22 @@ def test_one_shot_game():
 def test_bad_questions(options, message):
     with pytest.raises(qt.ModelError, match=message):
         qt.region(both(GRIM), "nash", **options)
+
+
+def test_a_large_noisy_model_is_refused():
+    rule = random_rule(random.Random(0), 4)
+    with pytest.raises(qt.TooLarge, match="random states"):
+        qt.region(both(rule, tremble="eps"), "perfect")
+
+
+def test_a_discount_factor_that_is_an_expression_may_reach_zero():
+    profile = both(GRIM, dilemma(T="T"), discount="p*q", assume="0 <= p <= 1, 0 <= q < 1")
+    result = qt.region(profile, "strict")
+    assert [result.at(T=2, p=x, q="1/2") for x in (0, "1/100")] == [False, True]
+
+
+def test_an_assumption_on_a_fixed_discount_factor_is_checked():
+    profile = both(GRIM, dilemma(T="T"), discount="9/10")
+    assert qt.region(profile, "nash", over="T", assume="delta > 1/2").intervals[0].upper == 21
+    with pytest.raises(qt.ModelError, match="is false"):
+        qt.region(profile, "nash", over="T", assume="delta < 1/2")
