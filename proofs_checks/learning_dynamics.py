@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from math import log, log10
+from statistics import median
 from typing import Any
 
 import qrep_theory as qt
@@ -50,7 +51,7 @@ def local_convergence(
             require(cell.schedule.meets, "the schedule meets the theorem's conditions")
             require(cell.share == 1, f"every start near {word} reaches its class at q = {cell.q}")
         require(qt.verify(profile).verdicts["strict"], f"({word}, {word}) is strict")
-        medians = ", ".join(f"{cell.classes[0].steps[1]:,}" for cell in found.cells)
+        medians = ", ".join(f"{median(cell.times):.0f}" for cell in found.cells)
         yield (
             f"({word}, {word}): 5 of 5 starts, 1/100 of the way to a random mix of all 32 "
             f"strategies, come within 1e-3 of S at each q of {', '.join(map(str, exponents))}; "
@@ -124,7 +125,7 @@ def fixed_epsilon(word: str = "CDDDD", epsilon: Any = "1/10") -> Iterator[str]:
     expected = qt.learn(profile, 1, 20_000, 1, "0.51", 10_000, **options)
     require(expected.weights[0][word] == 1 and expected.at_rest, "the mean field is drawn back")
     require(expected.near_equilibrium is False, "the run is not reported as an equilibrium")
-    greedy = qt.learn(profile, 1, 20_000, 1, "0.51", 10_000, **options | {"epsilon": 0})
+    greedy = qt.learn(profile, 1, 20_000, 1, "0.51", 10_000, spread="1/1000", progress=False)
     require(greedy.distance > 0.9, "without exploration the same start leaves")
     yield (
         f"At ({word}, {word}) a best response gains {gain}. Yet at q = 1 and epsilon = {epsilon} "
