@@ -24,6 +24,7 @@ from typing import Any
 FORMAT = 1
 CONCEPTS = ("equilibrium", "strict", "nash", "perfect", "strict_perfect")
 ONE = Fraction(1)
+MALFORMED = LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError
 
 State = tuple[str, ...]  # one state for each player; "*" for a deviator
 Event = tuple[tuple[str, ...], tuple[str, ...]]  # the actions, and the signals
@@ -52,6 +53,11 @@ def number(text: Any) -> Fraction:
 def keys(table: dict[str, Any], known: str) -> dict[str, Any]:
     need(table.keys() <= {*known.split()}, f"a key other than {known}")
     return table
+
+
+def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    need(len(dict(pairs)) == len(pairs), "a key appears twice")
+    return dict(pairs)
 
 
 def names(listed: Any) -> list[str]:
@@ -525,18 +531,16 @@ def check_one_shot(play: Play, concept: str, proof: dict[str, Any]) -> None:
 # The verdicts
 
 
-def established(certificate: dict[str, Any]) -> dict[str, bool]:
+def established(certificate: dict[str, Any], model: Model) -> dict[str, bool]:
     """Each verdict that the evidence proves, directly or by implication."""
     keys(certificate, "format model behavioural verdicts evidence")
-    need(number(certificate["format"]) == FORMAT, f"this checker reads format {FORMAT} only")
-    model, behavioural = Model(certificate["model"]), certificate["behavioural"]
+    behavioural = certificate["behavioural"]
+    need(type(behavioural) is bool, "a malformed class of deviations")
     plays = [Play(model, i, model.strategies) for i in range(len(model.actions))]
     verdicts = {}
     for item in certificate["evidence"]:
         concept, holds = keys(item, "concept holds proof")["concept"], item["holds"]
-        need(
-            concept in CONCEPTS and {type(holds), type(behavioural)} == {bool}, "a malformed claim"
-        )
+        need(concept in CONCEPTS and type(holds) is bool, "a malformed claim")
         if holds:
             cases = list(zip(plays, item["proof"], strict=True))
         else:
@@ -570,11 +574,17 @@ def established(certificate: dict[str, Any]) -> dict[str, bool]:
 
 @dataclass(frozen=True)
 class Checked:
-    """Whether a certificate is `valid`: the `verdicts` that it proves, or the `reason` it fails."""
+    """Whether a certificate is `valid`: the `verdicts` that it proves, or the `reason` it fails.
+
+    The verdicts are for this `discount` factor, these `recalls` and these classes of `deviations`.
+    """
 
     valid: bool
     verdicts: dict[str, bool | None] = field(default_factory=dict)
     reason: str | None = None
+    discount: str | None = None
+    recalls: tuple[int | None, ...] = ()
+    deviations: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.valid
@@ -582,7 +592,13 @@ class Checked:
     def __str__(self) -> str:
         words = {True: "holds", False: "fails", None: "is undecided"}
         claims = "".join(f"\n  {concept} {words[v]}" for concept, v in self.verdicts.items())
-        return f"valid{claims}" if self.valid else f"not valid: {self.reason}"
+        recalls = ", ".join("unbounded" if r is None else str(r) for r in self.recalls)
+        terms = (
+            f"discount factor {self.discount!s:.60}; recall {recalls}; {', '.join(self.deviations)}"
+        )
+        return (
+            f"valid, for {terms} deviations{claims}" if self.valid else f"not valid: {self.reason}"
+        )
 
 
 def check(certificate: str | os.PathLike[str] | dict[str, Any]) -> Checked:
@@ -591,24 +607,22 @@ def check(certificate: str | os.PathLike[str] | dict[str, Any]) -> Checked:
         data: Any = certificate
         if not isinstance(certificate, dict):
             need(Path(certificate).stat().st_size < 10**9, "the file is too large")
-            data = json.loads(Path(certificate).read_text(encoding="utf-8-sig"))
-        proved = established(data)
+            data = json.loads(Path(certificate).read_text("utf-8-sig"), object_pairs_hook=unique)
+        need(number(data["format"]) == FORMAT, f"this checker reads format {FORMAT} only")
+        model = Model(data["model"])
+        proved = established(data, model)
         need(data["verdicts"], "no verdict is stated")
         for concept, verdict in data["verdicts"].items():
             agrees = concept in CONCEPTS and verdict is proved.get(concept)
             need(agrees, f"the evidence does not give the verdict stated for {concept}")
     except Invalid as failure:
         return Checked(False, reason=str(failure)[:300])
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as e:
+    except MALFORMED as e:
         return Checked(False, reason=f"it is malformed or incomplete ({str(e)[:200]})")
-    return Checked(True, data["verdicts"])
+    recalls = tuple(None if s.recall == float("inf") else s.recall for s in model.strategies)
+    lotteries = [data["behavioural"] or s.has_lottery for s in model.strategies]
+    classes = tuple("behavioural" if lottery else "pure" for lottery in lotteries)
+    return Checked(True, data["verdicts"], None, str(data["model"]["discount"]), recalls, classes)
 
 
 if __name__ == "__main__":

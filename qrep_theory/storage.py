@@ -24,6 +24,8 @@ _LOOKALIKES = "\u00a0\u201c\u201d\u2212"  # what word processors make of spaces,
 @contextmanager
 def about_file(path: FilePath) -> Iterator[None]:
     """Name the file in any error, and turn the system's errors into the toolkit's."""
+    if not isinstance(path, str | os.PathLike):
+        raise ModelError(f"expected the path of a file, not {quoted(path)}")
     with located(os.fspath(path)):
         try:
             yield

@@ -16,6 +16,7 @@ from qrep_theory.cli.options import (
     budget_option,
     json_option,
     model_command,
+    other_model,
     output_option,
     player_index,
     show,
@@ -47,7 +48,7 @@ def value_command(profile: Profile, as_json: bool, discount: str | None) -> None
 @model_command("verify")
 @behavioural_option
 @budget_option
-@click.option("--concept", "concepts", type=CONCEPT, multiple=True, help="Decide only these.")
+@click.option("--concepts", type=CONCEPT, multiple=True, help="Decide only this; repeat for more.")
 @click.option("--require", type=CONCEPT, multiple=True, help="Exit with 1 unless it holds.")
 @click.option("--certificate", metavar="OUT", help="Write the evidence, for qrep check.")
 @output_option("Write the profile with the witness in place, if there is one.")
@@ -80,7 +81,7 @@ def best_response_command(profile: Profile, as_json: bool, player: int, **option
 @click.option("--contains", metavar="OTHER", help="A model file whose profile to test.")
 def class_command(profile: Profile, as_json: bool, contains: str | None, discount: Any) -> None:
     """S(pi): the profiles that play as this one does."""
-    other = qt.load(contains) if contains else None
+    other = None if contains is None else other_model(contains)
     show(qt.equivalence_class(profile, contains=other, discount=discount), as_json)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -50,21 +51,31 @@ def model_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
         @json_option
         @wraps(function)
         def command(file: str, values: tuple[str, ...], **options: Any) -> None:
-            function(profile=_with_values(load(file), values), **options)
+            certificate = options.get("certificate")
+            if certificate and Path(certificate).resolve() == Path(file).resolve():
+                raise ModelError(f"{file}: the certificate would overwrite the model")
+            profile, settings = load(file), _settings(values)
+            function(profile=profile.substitute(**settings) if settings else profile, **options)
 
         return command
 
     return decorate
 
 
-def _with_values(profile: Profile, settings: tuple[str, ...]) -> Profile:
+def other_model(path: str) -> Profile:
+    """A second model of the running command, with --set applied to the symbols that it holds."""
+    profile, settings = load(path), _settings(click.get_current_context().params["values"])
+    return profile.substitute(**{x: settings[x] for x in profile.symbols if x in settings})
+
+
+def _settings(settings: tuple[str, ...]) -> dict[str, str]:
     values = {}
     for setting in settings:
         name, equals, value = setting.partition("=")
         if not equals:
             raise ModelError(f"--set takes NAME=VALUE, not {quoted(setting)}")
         values[name.strip()] = value
-    return profile.substitute(**values) if values else profile
+    return values
 
 
 def output_option(help: str, required: bool = False) -> Callable[..., Any]:

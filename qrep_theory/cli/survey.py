@@ -66,7 +66,7 @@ def census_command(profile: Profile, as_json: bool, recall: str, **options: Any)
 @click.command("batch")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @click.option("--discount", metavar="D", help="The discount factor, instead of the files'.")
-@click.option("--concept", "concepts", type=CONCEPT, multiple=True, help="Decide only these.")
+@click.option("--concepts", type=CONCEPT, multiple=True, help="Decide only this; repeat for more.")
 @click.option(
     "--deviations",
     type=click.Choice(["any", "recall"], case_sensitive=False),

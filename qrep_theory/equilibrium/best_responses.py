@@ -10,9 +10,11 @@ from typing import Any
 
 from qrep_theory.equilibrium.deviator import Deviation, Deviator
 from qrep_theory.equilibrium.lotteries import coin
+from qrep_theory.equilibrium.optimum import Optimum
 from qrep_theory.equilibrium.verdicts import interval_text, reported
 from qrep_theory.errors import TooLarge
 from qrep_theory.exact.reading import whole
+from qrep_theory.exact.writing import to_sympy
 from qrep_theory.limits import BUDGET
 from qrep_theory.model.data import save
 from qrep_theory.model.machine import Strategy
@@ -55,9 +57,10 @@ class BestResponse(Result):
 
     @cached_property
     def gain(self) -> Any:
-        if self.value is None or not self._deviator.value.at_hand:
-            return None
-        return reported(self._best.value - self._deviator.value)[0]
+        with suppress(TooLarge):
+            if self.value is not None:
+                return to_sympy((self._best.value - self._deviator.value).exact)
+        return None
 
     @cached_property
     def profile(self) -> Profile:
@@ -142,6 +145,13 @@ def _best(deviations: Iterable[Deviation]) -> Deviation:
     return best
 
 
+def _settled(bound: Optimum) -> Optimum:
+    """The same optimum, solved exactly if the limits allow: a near tie may change its policy."""
+    with suppress(TooLarge):
+        bound.value.exact  # noqa: B018
+    return bound
+
+
 def _own(deviator: Deviator) -> Deviation:
     return _best(deviator.tried(machine) for _, machine in deviator.strategy.support)
 
@@ -149,7 +159,7 @@ def _own(deviator: Deviator) -> Deviation:
 def _of_any_memory(deviator: Deviator) -> tuple[Deviation, Estimate]:
     """The best deviation found, and an upper bound on all."""
     for bound in deviator.bounds():
-        if found := deviator.following(bound):
+        if found := deviator.following(_settled(bound)):
             return found, bound.value
     best = _own(deviator)
     best = _best([best, *deviator.shorter(best.value)])
@@ -161,16 +171,16 @@ def _of_any_memory(deviator: Deviator) -> tuple[Deviation, Estimate]:
 
 def _within_recall(deviator: Deviator) -> tuple[Deviation, Estimate]:
     """The best deviation found, and an upper bound on all of the player's recall and class."""
-    if found := deviator.recalled(deviator.revealed):
-        return found, found.value
+    if found := deviator.recalled(_settled(deviator.revealed)):
+        return found, deviator.revealed.value
     best = _own(deviator)
     search, found = deviator.search(best.value)
     best = found or best
     if search and not search.open and not deviator.behavioural:
         return best, best.value
     *_, bound = deviator.bounds()
-    if deviator.is_hidden and (found := deviator.recalled(bound)):
-        return found, found.value
+    if deviator.is_hidden and (found := deviator.recalled(_settled(bound))):
+        return found, bound.value
     if deviator.behavioural and (curve := deviator.curve):
         x, upper = curve.peak()
         best = _best([best, deviator.tried(coin(deviator.seat, x))])

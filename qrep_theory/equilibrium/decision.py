@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from qrep_theory.equilibrium import deviations
 from qrep_theory.equilibrium.deviator import Deviator
-from qrep_theory.equilibrium.findings import CONCEPTS, Beaten, Finding, Open, Unbeaten
+from qrep_theory.equilibrium.findings import CONCEPTS, Beaten, Finding, Open, Sloped, Unbeaten
 from qrep_theory.equilibrium.one_shot import OneShotTest
 from qrep_theory.errors import ModelError, TooLarge, quoted
 from qrep_theory.limits import BUDGET
@@ -117,7 +117,7 @@ def _everyone(
             answer = test(deviator)
         except TooLarge:  # a near tie that only an exact solve past the limits would settle
             answer = Open(deviator.player, ceiling)
-        if isinstance(answer, Beaten):
+        if isinstance(answer, Beaten | Sloped):
             return Finding(False, concept, answer)
         if isinstance(answer, Open):
             unsettled.append(answer)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, count
+
+from flint import fmpq
 
 from qrep_theory.equilibrium.deviator import Deviation, Deviator
-from qrep_theory.equilibrium.findings import Beaten, Open, Unbeaten
+from qrep_theory.equilibrium.findings import Beaten, Open, Sloped, Unbeaten
 from qrep_theory.equilibrium.lotteries import coin
 from qrep_theory.equilibrium.optimum import Optimum
 from qrep_theory.errors import TooLarge
@@ -17,7 +19,7 @@ from qrep_theory.model.machine import Machine, surely
 from qrep_theory.model.seat import Lottery, Window
 from qrep_theory.play.equivalence import distinguishing_events
 
-Answer = Unbeaten | Beaten | Open
+Answer = Unbeaten | Beaten | Sloped | Open
 
 
 def nash(deviator: Deviator) -> Answer:
@@ -60,17 +62,17 @@ def equilibrium(deviator: Deviator) -> Answer:
     upper = bound.value.upper
     if search and not deviator.behavioural:
         upper = min(upper, max(node.bound.value.upper for node in search.open))
-    return _gaining(deviator, others) or _open(deviator, upper)
+    return _gaining(deviator, others) or _slight(deviator) or _open(deviator, upper)
 
 
 def strict(deviator: Deviator) -> Answer:
     """Whether every such deviation loses, or leaves the profile in S(pi)."""
     for bound in deviator.bounds():
         if deviator.compare(bound.value) <= 0:
-            ties = list(_optimal_deviations(deviator, bound))
-            if not ties:
+            optimal = list(_optimal_deviations(deviator, bound))
+            if not optimal:
                 return Unbeaten(deviator, bound=bound)
-            if beaten := _tying(deviator, filter(None, ties)):
+            if beaten := _tying(deviator, filter(None, optimal)):
                 return beaten
         elif found := deviator.recalled(bound):
             return Beaten(deviator, found)
@@ -95,7 +97,20 @@ def strict(deviator: Deviator) -> Answer:
             return beaten
         if not any(isinstance(x, Root) for x in curve.crossings(level)):
             return Unbeaten(deviator, curve=curve)
-    return _open(deviator, bound.value.upper)
+    ties = chain(deviator.simple(), deviator.shorter(deviator.value, ties=True))
+    return _tying(deviator, ties) or _open(deviator, bound.value.upper)
+
+
+def _slight(deviator: Deviator) -> Beaten | Sloped | None:
+    """A lottery close to the player's own strategy that gains, if the class has one."""
+    with suppress(TooLarge):
+        if deviator.behavioural and (found := deviator.steepest()):
+            rate, window, action = found
+            if not deviator.is_rational:
+                return Sloped(rate)
+            chances = (fmpq(1, 2**2**k) for k in count())
+            return _gaining(deviator, (deviator.nudged(window, action, x) for x in chances))
+    return None
 
 
 def _by_bound(deviator: Deviator, bound: Optimum) -> Answer | None:

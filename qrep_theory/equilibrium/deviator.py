@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,11 +16,14 @@ from qrep_theory.equilibrium.lotteries import Curve, climbed
 from qrep_theory.equilibrium.optimum import Optimum
 from qrep_theory.equilibrium.recall import Assignment, Search, agreed, branch_and_bound, remembering
 from qrep_theory.errors import TooLarge
-from qrep_theory.exact.scalars import ONE, common_ring
+from qrep_theory.exact.reading import flag
+from qrep_theory.exact.scalars import ONE, ZERO, Scalar, common_ring
 from qrep_theory.model.machine import Machine, surely
 from qrep_theory.model.profile import Profile
+from qrep_theory.model.seat import Lottery, Window, shifted
 from qrep_theory.play.estimates import ChainValues, Estimate
 from qrep_theory.play.graph import Graph, Joint
+from qrep_theory.play.values import occupancy, state_values, worth
 
 _CURVE_STATES = 60
 _CLIMB_STATES = 300
@@ -33,6 +37,7 @@ class Deviation:
 
     value: Estimate
     build: Callable[[], Machine]
+    policy: Sequence[int] = ()  # if it follows one in a decision process
 
     @cached_property
     def machine(self) -> Machine:
@@ -48,7 +53,7 @@ class Deviator:
         self.strategy = self.profile.played().strategies[player]
         self._rivals = [s for i, s in enumerate(self.profile.strategies) if i != player]
         self.recall = self.strategy.recall
-        self.behavioural = behavioural or self.strategy.has_lottery
+        self.behavioural = flag(behavioural, "behavioural") or self.strategy.has_lottery
 
     @property
     def kind(self) -> str:
@@ -112,10 +117,10 @@ class Deviator:
     def _room(self) -> int:
         if self.has_few_beliefs:
             return 10 * self.budget
-        return self.budget // (20 if self._is_rational else 400)
+        return self.budget // (20 if self.is_rational else 400)
 
     @cached_property
-    def _is_rational(self) -> bool:
+    def is_rational(self) -> bool:
         return common_ring([self.profile.discount, *self.profile.scalars()]) is None
 
     def bounds(self) -> Iterator[Optimum]:
@@ -129,41 +134,33 @@ class Deviator:
     def following(self, bound: Optimum, policy: Sequence[int] | None = None) -> Deviation | None:
         """The deviation that reaches a bound by an optimal policy, if what it sees is enough."""
         process = bound.process
-
-        def moves() -> Sequence[int]:
-            return policy or (bound.policy if bound.value.at_hand else bound.proposal)
-
-        if self.is_hidden:
-            chosen = moves()
-            if not is_observable(process.following(lambda s: [chosen[s]]), self.seat.seen):
-                return None
+        moves, value = (policy, bound.value) if policy else bound.attained()
+        seen = self.seat.seen
+        if self.is_hidden and not is_observable(process.following(lambda s: [moves[s]]), seen):
+            return None
         # Off its own path the deviator goes on tracking the others, which keeps its recall short.
-        sample = {period: event for event, period in enumerate(self.seat.seen)}
+        sample = {period: event for event, period in enumerate(seen)}
         events = [sample[period] for period in range(len(sample))]
+        plays = [*map(surely, range(len(self.seat.actions)))]
 
         def elsewhere(state: Any) -> list[Any]:
             if bound is not self.revealed:
                 return [state] * len(events)
             return [*map(list(self._others.successors(state)).__getitem__, events)]
 
-        def build() -> Machine:
-            chosen, plays = moves(), [*map(surely, range(len(self.seat.actions)))]
+        def play(state: Any) -> Lottery:
+            return plays[moves[process.number[state]] if state in process.number else 0]
 
-            def play(state: Any) -> Any:
-                return plays[chosen[process.number[state]] if state in process.number else 0]
+        def successors(state: Any) -> list[Any]:
+            row, s = elsewhere(state), process.number.get(state)
+            after = None if s is None else by_period(process.moves[s][moves[s]], seen)
+            for period, t in (after or {}).items():
+                row[period] = process.states[t]
+            return row
 
-            def successors(state: Any) -> list[Any]:
-                row, s = elsewhere(state), process.number.get(state)
-                if s is not None:
-                    for k, t in (
-                        by_period(process.moves[s][chosen[s]], self.seat.seen) or {}
-                    ).items():
-                        row[k] = process.states[t]
-                return row
-
-            return Machine.explored(process.states[0], play, successors)
-
-        return Deviation(bound.value, build)
+        return Deviation(
+            value, lambda: Machine.explored(process.states[0], play, successors), moves
+        )
 
     def looking_ahead(self, base: Machine) -> Iterator[Deviation]:
         """Deviations that act best on their first beliefs, then follow `base`; simplest first."""
@@ -180,15 +177,13 @@ class Deviator:
 
     def _settling(self, optimum: Optimum, process: Graph, base: Machine) -> Deviation:
         """The machine's states are those of `base`, and tuples that hold a belief's number."""
-        beliefs = optimum.process
+        beliefs, (policy, value) = optimum.process, optimum.attained()
 
         def label(t: int) -> Any:
             state = beliefs.states[t]
             return process.states[state][self.player] if isinstance(state, int) else (t,)
 
         def build() -> Machine:
-            policy = optimum.policy if optimum.value.at_hand else optimum.proposal
-
             def play(state: Any) -> Any:
                 return base.plays[state] if isinstance(state, int) else surely(policy[state[0]])
 
@@ -201,7 +196,7 @@ class Deviator:
 
             return Machine.explored((0,), play, successors)
 
-        return Deviation(optimum.value, build)
+        return Deviation(value, build)
 
     # Deviations within the player's recall.
 
@@ -216,7 +211,7 @@ class Deviator:
             found.machine.has_recall(recall)
         ):
             return Deviation(found.value, lambda: found.machine.stating(recall))
-        moves = policy or bound.policy
+        moves = found.policy
         path = bound.process.following(lambda s: [moves[s]])
         with suppress(TooLarge):
             pairs = remembering(path, self.seat.seen, recall, self.budget)
@@ -245,11 +240,11 @@ class Deviator:
                 return self._search(self.recall, floor, self.budget, **options)
         return None, None
 
-    def shorter(self, floor: Estimate) -> Iterator[Deviation]:
+    def shorter(self, floor: Estimate, ties: bool = False) -> Iterator[Deviation]:
         """Ever better deviations of less than the player's recall, which are quicker to find."""
         with suppress(TooLarge):
             for recall in range(_SHORTER if self.recall is None else min(self.recall, _SHORTER)):
-                if found := self._search(recall, floor, self.budget // 20 + 2)[1]:
+                if found := self._search(recall, floor, self.budget // 20 + 2, ties=ties)[1]:
                     floor = found.value
                     yield found
 
@@ -280,13 +275,55 @@ class Deviator:
     def curve(self) -> Curve | None:
         """The value of every behavioural deviation, where one probability describes them."""
         small = len(self.revealed.process.states) <= _CURVE_STATES
-        if self.recall == 0 and len(self.seat.actions) == 2 and small and self._is_rational:
+        if self.recall == 0 and len(self.seat.actions) == 2 and small and self.is_rational:
             return Curve.of(self.profile, self.player)
         return None
 
+    def simple(self) -> Iterator[Deviation]:
+        """Each constant strategy; then, with any recall, the player's own after each first action."""
+        actions, own = range(len(self.seat.actions)), self.strategy.support[0][1]
+        for action in actions:
+            yield self.tried(Machine.of_table(self.seat, 0, {}, surely(action)))
+        for action in actions if self.recall != 0 else ():
+            machine = Machine.minimal([*own.plays, surely(action)], [*own.steps, own.steps[0]], -1)
+            if machine.has_recall(self.recall):
+                yield self.tried(machine)
+
+    def steepest(self) -> tuple[Scalar, Window, int] | None:
+        """A history and an action towards which a slight lottery gains, and the rate of gain."""
+        if self.recall is None or self.strategy.is_mixed:
+            return None
+        joint, i, path = self.joint, self.player, self.own.chain
+        pairs = remembering(path, self.seat.seen, self.recall, _CLIMB_STATES)
+        moves = {state: joint.moves(state, i) for state in path.states}
+        chain = joint.chain(t for row in moves.values() for _, targets in row for t in targets)
+        values = dict(zip(chain.states, state_values(chain, i), strict=True))
+        rates: dict[tuple[Window, int], Scalar] = defaultdict(lambda: ZERO)
+        for (window, s), visits in zip(pairs.states, occupancy(pairs), strict=True):
+            for action, move in enumerate(moves[state := path.states[s]]):
+                gain = worth(move, i, path.discount, values) - values[state]
+                rates[window, action] += visits * gain
+        return next(((rate, *where) for where, rate in rates.items() if rate > ZERO), None)
+
+    def nudged(self, window: Window, action: int, chance: Scalar) -> Deviation:
+        """The player's own strategy, but for taking `action` at one history with this chance."""
+        own, recall = self.strategy.support[0][1], self.recall or 0
+
+        def play(state: tuple[Window, int]) -> Lottery:
+            if state[0] != window:
+                return own.plays[state[1]]
+            masses = {a: p * (ONE - chance) for a, p in own.plays[state[1]]}
+            return tuple(sorted((masses | {action: masses.get(action, ZERO) + chance}).items()))
+
+        def successors(state: tuple[Window, int]) -> list[tuple[Window, int]]:
+            return [(shifted(state[0], k, recall), m) for k, m in enumerate(own.steps[state[1]])]
+
+        opening: tuple[Window, int] = (), 0
+        return self.tried(Machine.explored(opening, play, successors).stating(recall))
+
     def lotteries(self) -> Iterator[Deviation]:
         """Behavioural deviations within recall that floats find promising."""
-        if self.recall is not None and self._is_rational and ONE - self.profile.discount > _PATIENT:
+        if self.recall is not None and self.is_rational and ONE - self.profile.discount > _PATIENT:
             with suppress(TooLarge):
                 process = self.revealed.process
                 pairs = remembering(process, self.seat.seen, self.recall, _CLIMB_STATES)

@@ -38,6 +38,13 @@ class Beaten:
 
 
 @dataclass(frozen=True)
+class Sloped:
+    """A slight enough lottery gains, at this rate. Regions use it: no one lottery serves for all."""
+
+    rate: Scalar
+
+
+@dataclass(frozen=True)
 class Open:
     """The player's best deviation gains at most `upper`, and none was found that refutes."""
 
@@ -69,7 +76,7 @@ class OneShot:
     states: list[int]  # of the chain: those whose values the gain rests on
 
 
-Evidence: TypeAlias = tuple[Unbeaten, ...] | Beaten | tuple[Open, ...] | Swept | OneShot
+Evidence: TypeAlias = tuple[Unbeaten, ...] | Beaten | Sloped | tuple[Open, ...] | Swept | OneShot
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,17 @@ class Optimum:
             policy[s] = self.best_moves(s)[0]
         return policy
 
+    def attained(self) -> tuple[Sequence[int], Estimate]:
+        """A policy and its own value: an optimal one if that is at hand, or else the proposal."""
+        if self.value.at_hand:
+            return self.policy, self.value
+        policy = self.proposal
+
+        def exact() -> Scalar:
+            return start_values(self.process.following(lambda s: [policy[s]]), [self.player])[0]
+
+        return policy, Estimate(self.value.lower, self.value.upper, exact, lambda: False)
+
     def best_moves(self, state: int) -> list[int]:
         """All the optimal moves at a state of the core."""
         moves = self._contenders(state)

@@ -235,7 +235,7 @@ def _reason(concept: str, finding: Finding, concepts: Sequence[str]) -> str:
     evidence = finding.evidence
     if finding.holds is None:
         if not evidence:
-            return "it turns on beliefs that no history fixes, or on work past the budget"
+            return "it turns on beliefs that no history fixes, or on work past the budget or limits"
         return "nothing that refutes it was found, and the bounds do not rule it out"
     if finding.source != concept and (finding.holds or finding.source in concepts):
         return f"{finding.source} {'holds' if finding.holds else 'fails'}"

@@ -72,6 +72,13 @@ def whole(value: object, what: str, least: int = 0) -> int:
     return int(x.p)
 
 
+def flag(value: object, what: str) -> bool:
+    """Read an option that is on or off. Text is refused, as "false" would count as true."""
+    if value not in (True, False):
+        raise ModelError(f"{what} must be True or False, not {quoted(value)}")
+    return bool(value)
+
+
 def _brief(x: fmpq) -> str:
     return str(x) if x.height_bits() < 200 else "a number that long"
 

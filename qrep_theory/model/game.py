@@ -119,7 +119,8 @@ class Game(Displayed):
             raise ModelError(
                 f"give one array per player, all of one shape with an axis per player, not {shapes}"
             )
-        names = _per_player(actions or [range(1, n + 1) for n in shapes[0]], "action")
+        numbered = [range(1, n + 1) for n in shapes[0]]
+        names = _per_player(numbered if actions is None else actions, "action")
         if tuple(map(len, names)) != shapes[0]:
             raise ModelError(f"the names of the actions do not fit arrays of shape {shapes[0]}")
         rows = zip(*(table.flat for table in tables), strict=True)

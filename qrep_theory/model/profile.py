@@ -190,11 +190,13 @@ class Profile(Displayed):
             )
         return self
 
-    def collapsed(self) -> Profile:
-        """This profile with each mix as a lottery, if the game is one-shot."""
-        if not (any(s.is_mixed for s in self.strategies) and self.is_one_shot):
+    def collapsed(self, like: Profile | None = None) -> Profile:
+        """This profile with each mix of actions as a lottery, if it, or `like`, is one-shot."""
+        if not (any(s.is_mixed for s in self.strategies) and (like or self).is_one_shot):
             return self
-        return self.with_strategies([_as_lottery(strategy) for strategy in self.strategies])
+        return self.with_strategies(
+            [_as_lottery(s) if s.least_recall == 0 else s for s in self.strategies]
+        )
 
     def reckoned_by(self, player: int) -> Profile:
         """The profile in which this player's values are computed."""

@@ -62,7 +62,10 @@ class Rule:
 
     def bind(self, seat: Seat) -> Strategy:
         recall = read_recall(self.recall)
+        if not callable(self.function):
+            raise ModelError(f"a Rule needs a function, not {quoted(self.function)}")
         limits.within(limits.HISTORIES, seat.count(recall), "histories for a function")
+        limits.within(20 * limits.HISTORIES, seat.count(recall) * recall, "periods for a function")
         plays = {
             window: self.function(tuple(seat.named_periods[period] for period in window))
             for window in seat.windows(recall)

@@ -58,8 +58,8 @@ class FloatProcess:
         outcomes = graph.outcomes
         payoffs = [outcome.payoffs[player] for outcome in outcomes.values()]
         self.least = min(payoffs)
-        self.spread = (max(payoffs) - self.least) or ONE
-        scale = (ONE - graph.discount) / self.spread
+        self.spread = max(payoffs) - self.least
+        scale = (ONE - graph.discount) / (self.spread or ONE)
         rewards = dict(
             zip(outcomes, [float((u - self.least) * scale) for u in payoffs], strict=True)
         )

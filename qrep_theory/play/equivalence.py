@@ -20,7 +20,7 @@ from qrep_theory.play.histories import Free, OnPath
 from qrep_theory.report import Block, Grid, Line, Result, unlisted
 
 _COUNT_DIGITS = 1000  # a longer count is given as powers only
-_LISTED = 10_000  # histories of one player in JSON
+_LISTED = 100_000  # periods of one player's histories in JSON
 _SHOWN = 8
 
 Vector = dict[tuple[int, JointState], Scalar]  # a weight for states of either of two profiles
@@ -84,13 +84,15 @@ class EquivalenceClass(Result):
             yield self.profile.with_strategies(machines)
 
     def json_items(self) -> dict[str, Any]:
-        def described(histories: OnPath | Free) -> dict[str, Any]:
-            few = histories.count is not None and histories.count <= _LISTED
+        def described(histories: OnPath | Free, recall: int | None) -> dict[str, Any]:
+            few = histories.count is not None and histories.count * (recall or 1) <= _LISTED
             return {"count": histories.count, "histories": list(histories) if few else None}
 
         items = super().json_items()
         items["powers"] = [power._asdict() for power in self.powers]
-        items |= {key: [*map(described, items[key])] for key in ("on_path", "free")}
+        items |= {
+            key: [*map(described, items[key], self.profile.recalls)] for key in ("on_path", "free")
+        }
         if self.contains is None:
             del items["contains"], items["distinction"]
         return items
@@ -188,12 +190,12 @@ def _distinction(profile: Profile, other: Profile) -> Distinction | None:
     events = distinguishing_events(profile, other)
     if events is None:
         return None
-    here, there = (to_sympy(_probability(p, events)) for p in (profile, other))
+    here, there = (to_sympy(_probability(p.collapsed(profile), events)) for p in (profile, other))
     return Distinction(profile.game.history_text(events), (here, there))
 
 
 def _probability(profile: Profile, events: list[int]) -> Scalar:
-    joint = Joint(profile.collapsed())
+    joint = Joint(profile)
     vector: Vector = {(0, state): p for state, p in joint.start}
     for event in events:
         vector = _advanced(vector, lambda _, state: joint.moves(state)[0]).get(event, {})
@@ -209,7 +211,7 @@ def distinguishing_events(profile: Profile, other: Profile) -> list[int] | None:
     ours, theirs = profile.game, other.game
     if (ours.actions, ours.signals, ours.events) != (theirs.actions, theirs.signals, theirs.events):
         raise ModelError("the two profiles must have the same actions and possible signals")
-    joints = Joint(profile.collapsed()), Joint(other.collapsed())
+    joints = Joint(profile.collapsed()), Joint(other.collapsed(profile))
     move = cache(lambda side, state: joints[side].moves(state)[0])
     vectors = [{(k, state): p * (1 - 2 * k) for k in (0, 1) for state, p in joints[k].start}]
     came: dict[int, tuple[int, int] | None] = {0: None}

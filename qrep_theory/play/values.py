@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import sympy
@@ -44,13 +45,16 @@ def start_values(chain: Graph, players: Iterable[int]) -> list[Scalar]:
         return [
             total(p * _walk_value(chain, i, path, loop) for p, path, loop in walks) for i in players
         ]
-    visits = _visits(chain)
-    return [(ONE - delta) * visits.dot(_payoffs(chain, i)) for i in players]
+    visits = cache(lambda: _visits(chain))
+    rows = (_payoffs(chain, i) for i in players)
+    return [u[0] if _is_constant(u) else (ONE - delta) * visits().dot(u) for u in rows]
 
 
 def state_values(chain: Graph, player: int) -> list[Scalar]:
     """A player's value at every state of a chain."""
     delta, payoffs = chain.discount, _payoffs(chain, player)
+    if _is_constant(payoffs):
+        return payoffs
     if not chain.is_deterministic:
         rows = [_row(move) for (move,) in chain.moves]
         return [(ONE - delta) * x for x in solve(rows, delta, payoffs).entries()]
@@ -90,6 +94,10 @@ def mean(distribution: Iterable[tuple[Any, Scalar]], values: Any) -> Scalar:
 
 def _payoffs(chain: Graph, player: int) -> list[Scalar]:
     return [outcome.payoffs[player] for ((outcome, _),) in chain.moves]
+
+
+def _is_constant(payoffs: list[Scalar]) -> bool:
+    return all(u == payoffs[0] for u in payoffs)
 
 
 def _row(move: Move) -> dict[int, Scalar]:

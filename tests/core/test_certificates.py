@@ -67,7 +67,9 @@ def altered(data, rng):
 def test_accepted(name, tmp_path):
     result, data = certified(PROFILES[name], tmp_path)
     assert None not in result.verdicts.values()
-    assert qt.check(tmp_path / "c.json") == checker.Checked(True, result.verdicts)
+    checked = qt.check(tmp_path / "c.json")
+    assert (checked.valid, checked.verdicts) == (True, result.verdicts)
+    assert (checked.recalls, checked.deviations) == (result.recalls, result.deviations)
     assert qt.value(from_data(data["model"])) == qt.value(PROFILES[name])
     assert name not in ("tree", "curve", "beliefs") or f'"{name}"' in json.dumps(data)
 
@@ -128,6 +130,14 @@ def test_enclosures_keep_a_large_certificate_short(tmp_path):
 def test_not_a_certificate(text, tmp_path):
     (tmp_path / "c.json").write_text(text)
     assert not qt.check(tmp_path / "c.json")
+
+
+def test_a_key_given_twice_could_mislead_a_reader(tmp_path):
+    _, data = certified(NOISY_GRIM, tmp_path)
+    (tmp_path / "c.json").write_text(
+        json.dumps(data).replace('"discount"', '"discount": 0, "discount"')
+    )
+    assert qt.check(tmp_path / "c.json").reason == "a key appears twice"
 
 
 def test_the_checker_stands_alone(tmp_path):

@@ -66,6 +66,13 @@ def test_commands_chain():
     assert result["distinction"] == {"history": "C C", "probabilities": ["1", "0"]}
 
 
+def test_values_are_set_in_both_files():
+    Path("m.toml").write_text(
+        TEXT.replace('otherwise = "C"', 'otherwise = { C = "p", D = "1 - p" }')
+    )
+    assert answer("class m.toml --set p=1/2 --contains m.toml")["contains"] is True
+
+
 def test_region():
     interval = {"lower": "2/3", "upper": "1", "lower_closed": True, "upper_closed": False}
     assert answer("region m.toml --concept equilibrium")["intervals"] == [interval]
@@ -136,6 +143,7 @@ def test_bad_files(old, new, message):
         ("best-response m.toml --player 0", "from 1 to 2"),
         ("best-response m.toml --player 1 -o out.txt", "must end in .toml or .json"),
         ("best-response m.toml --player 1 -o absent/out.toml", "No such file"),
+        ("verify m.toml --certificate ./m.toml", "would overwrite the model"),
         ("value m.toml --discount 1", "below 1"),
         ("value m.toml --set x=1", 'no symbol "x"'),
         ("region m.toml --concept nash --over x", 'no symbol "x"'),
