@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from qrep_theory.regions.solver import Space
 from qrep_theory.storage import FilePath
 
 _PIXELS = 400
+_DOTS = 64
 _HOLDS, _FAILS, _OPEN, _INVALID = range(4)
 _LABELS = "holds", "fails", "undecided", "not assumed or not valid"
 _AREAS = "#8ecae6", "#fbe3cf", "#b9b0d6", "#ffffff"
@@ -76,8 +77,11 @@ def phase_diagram(
     ]
     for state, points in sorted(edges.items()):
         color = _EDGES[state]
-        ax.scatter(*np.transpose(points), s=2.5, color=color, linewidths=0, clip_on=False, zorder=3)
+        xs, ys = np.transpose(points)
+        ax.scatter(xs, ys, s=2.5, color=color, linewidths=0, clip_on=False, zorder=3)
         handles.append(Line2D([], [], color=color, label=f"{_LABELS[state]} on this line"))
+    if _HOLDS not in edges and _HOLDS not in image and (dots := _isolated(cases, axes, extents)):
+        handles += ax.plot(*np.transpose(dots), "o", color=_EDGES[_HOLDS], label="holds here")
     ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
     ax.set(xlim=box[:2], ylim=box[2:], xlabel=literal(names[0]), ylabel=literal(names[1]))
     ax.set_title(conditions.subject, fontsize="medium")
@@ -114,18 +118,36 @@ def _painted(
         for column in range(_PIXELS):
             fixed = left + (right - left) * fmpq(2 * column + 1, 2 * _PIXELS)
             line = list(_states(cases, axes[way], fixed, axes[1 - way], low, high))
-            for k, (place, state) in enumerate(line):
-                if k % 2:
-                    if not way:
-                        image[centres > line[k - 1][0], column] = state
-                    continue
-                beside = {other for _, other in line[max(k - 1, 0) : k + 2]} - {_INVALID}
-                if state != _INVALID and (
-                    len(beside) > 1 or line[k - 1][1] == _INVALID == line[(k + 1) % len(line)][1]
-                ):
+            states = [_INVALID, *(state for _, state in line), _INVALID]
+            for k, (place, state) in list(enumerate(line))[::2]:
+                if not way:
+                    image[centres > place, column] = states[k + 2]
+                beside = {states[k], states[k + 2]} - {_INVALID}
+                if state != _INVALID and beside != {state}:
                     point = (place, float(fixed)) if way else (float(fixed), place)
                     edges.setdefault(state, []).append(point)
     return image, edges
+
+
+def _isolated(cases: Cases, axes: list[int], extents: list[tuple[fmpq, fmpq]]) -> list[list[float]]:
+    """The pixels of a region that is a few points, which no line of pixels meets."""
+    ring, found, pending = cases.space.ring.num.context(), list[list[float]](), [(0, extents)]
+    while pending and len(found) < _DOTS:
+        depth, box = pending.pop()
+        sides = [
+            atom(side, ">=")
+            for k, (low, high) in zip(axes, box, strict=True)
+            for side in (ring.gen(k) - low, high - ring.gen(k))
+        ]
+        if not cases.space.find(cases.sufficient, *sides).exists:
+            continue
+        middle = [(low + high) / 2 for low, high in box]
+        if depth == _PIXELS.bit_length():
+            found.append([*map(float, middle)])
+        else:
+            halves = [[(low, m), (m, high)] for (low, high), m in zip(box, middle, strict=True)]
+            pending += [(depth + 1, list(quarter)) for quarter in product(*halves)]
+    return found
 
 
 def _states(

@@ -102,7 +102,7 @@ def inhabited(space: Space) -> Space:
 
 def valid_space(profile: Profile, budget: int) -> Space:
     ring = ring_of(profile)
-    return inhabited(Space(Solver(ring, budget), validity(profile, ring)))
+    return inhabited(Space(Solver(ring, budget), validity(profile, ring))).tidied()
 
 
 def _bracket(stratum: Stratum, concept: str, behavioural: bool, budget: int) -> Bracket:

@@ -25,9 +25,12 @@ from qrep_theory.regions.formulas import (
     atom,
     holds_at,
     joined,
+    mapped,
+    members,
     negated,
     related,
 )
+from qrep_theory.regions.requirements import conjunction
 from qrep_theory.regions.solver import Solver, Space
 from qrep_theory.report import Block, Line, Result
 
@@ -171,13 +174,13 @@ def compared(
     answers = []
 
     def suspects() -> Iterator[Values]:
-        for (_, (needs, extras)), part in zip(
-            cases.branches, Cases(space, cases.branches).spaces(), strict=True
-        ):
-            doubts = [all_of([claim, negated(formula)]) for formula, _ in needs]
-            doubts.append(all_of([negated(claim), *(formula for formula, _ in needs + extras)]))
+        parts = Cases(space, cases.branches).spaces()
+        for (_, (needs, extras)), part in zip(cases.branches, parts, strict=True):
+            said, enough = mapped(claim, part.reduced), conjunction(needs + extras)
+            doubts = [(said, negated(formula)) for formula, _ in needs]
+            doubts += [(enough, negated(formula)) for formula in members(said, is_and=True)]
             for doubt in doubts:
-                exists, point = part.find(doubt)
+                exists, point = part.find(*doubt)
                 answers.append(exists)
                 yield from [point] if point is not None else []
         if not is_exact:

@@ -19,11 +19,11 @@ from qrep_theory.regions.solver import Space
 from qrep_theory.regions.typesetting import (
     aligned,
     chained,
-    expression,
     latex_line,
     latex_text,
     printed,
     sentence,
+    writer,
 )
 from qrep_theory.report import Block, Grid, Line, Result, latex, unlisted
 
@@ -48,8 +48,8 @@ class Constraint(_Printed):
         Who deviates, after which history as they see it, and to what. They are None where no one
         deviation stands behind the inequality.
     plays
-        None for a one-shot deviation. For a longer one, its action after a shortest history for
-        each situation that it tells apart.
+        None for a one-shot deviation. For a longer one, its action after each history within its
+        recall or, if it tracks the others' state, after a shortest history to each state.
     """
 
     inequality: Any
@@ -227,18 +227,18 @@ class Conditions(_Printed):
 
 
 def _case(space: Space, where: Any, bracket: Bracket, over: str | None) -> Case:
+    written = writer(space, over)
+
     def traced(requirements: list[Requirement]) -> tuple[Constraint, ...]:
         found = []
         for formula, sources in requirements:
-            bare = Constraint(expression(space, formula, over))
+            bare = Constraint(written(formula))
             found += [replace(bare, **vars(source)) for source in sources] or [bare]
         return tuple(found)
 
     needs, extras = bracket
     bounds = conjunction(needs), conjunction(needs + extras)
-    necessary, sufficient = (
-        expression(space, FALSE if space.excludes(x) else x, over) for x in bounds
-    )
+    necessary, sufficient = (written(FALSE if space.excludes(x) else x) for x in bounds)
     return Case(where, necessary, sufficient, traced(needs), traced(extras))
 
 
@@ -246,19 +246,14 @@ def presented(exact: Cases, concept: str, over: str | None, limit: str | None) -
     """The cases in SymPy. `limit` names the discount factor, if it has tended to 1."""
     space = exact.space
     cases = [
-        _case(part, expression(space, where, None), bracket, over)
+        _case(part, writer(space)(where), bracket, over)
         for (where, bracket), part in zip(exact.branches, exact.spaces(), strict=True)
     ]
 
-    def chosen(bound: str) -> Any:
-        found = getattr(cases[-1], bound)
-        for case in cases[-2::-1]:
-            found = (case.where & getattr(case, bound)) | (~case.where & found)
-        return sympy.to_nnf(found, simplify=False)
-
-    everything = Space(space.solver, TRUE)
-    domain = expression(everything, everything.simplified(space.domain), None)
-    necessary, sufficient = chosen("necessary"), chosen("sufficient")
+    domain = writer(Space(space.solver, TRUE))(space.tidied().domain)
+    necessary, sufficient = cases[-1].necessary, cases[-1].sufficient
+    if len(cases) > 1:  # a case's own formula may divide by zero where another applies
+        necessary, sufficient = map(writer(space, over), (exact.necessary, exact.sufficient))
     condition = None if any(case.further for case in cases) else necessary
     parameters = tuple(name for name in space.ring.names if name != limit)
     return Conditions(

@@ -14,6 +14,7 @@ from qrep_theory.model.assumptions import RELATIONS
 Signs: TypeAlias = frozenset[int]
 Values: TypeAlias = Sequence[fmpq]  # one for each variable of the ring
 
+_SPLIT_FACTORS = 4
 ANY_SIGN = frozenset({-1, 0, 1})
 SIGNS = {name: frozenset(s for s in ANY_SIGN if test(s, 0)) for name, test in RELATIONS.items()}
 
@@ -59,12 +60,17 @@ def related(ring: Ratio, x: Scalar, relation: str) -> Formula:
     return all_of([atom(num * den, relation), atom(den, "!=")])
 
 
+def members(formula: Formula, is_and: bool) -> tuple[Formula, ...]:
+    """The parts of a formula, seen as a junction of one kind."""
+    is_alike = isinstance(formula, Junction) and formula.is_and == is_and
+    return formula.parts if isinstance(formula, Junction) and is_alike else (formula,)
+
+
 def joined(is_and: bool, formulas: Iterable[Formula]) -> Formula:
     """A flat junction, with the atoms of one polynomial merged."""
     parts: dict[object, Formula] = {}
     for formula in formulas:
-        is_alike = isinstance(formula, Junction) and formula.is_and == is_and
-        for part in formula.parts if isinstance(formula, Junction) and is_alike else [formula]:
+        for part in members(formula, is_and):
             key = part.text if isinstance(part, Atom) else part
             if isinstance(part, Atom) and isinstance(old := parts.get(key), Atom):
                 signs = part.signs & old.signs if is_and else part.signs | old.signs
@@ -95,6 +101,20 @@ def mapped(formula: Formula, change: Callable[[Atom], Formula]) -> Formula:
     if isinstance(formula, Atom):
         return change(formula)
     return joined(formula.is_and, (mapped(part, change) for part in formula.parts))
+
+
+def factored(a: Atom) -> Formula:
+    """An atom as conditions on the signs of its factors, if they are few."""
+    _, powers = a.polynomial.factor()
+    if sum(power for _, power in powers) < 2 or len(powers) > _SPLIT_FACTORS:
+        return a
+    (f, power), is_weak = powers[0], 0 in a.signs
+    rest = a.polynomial / f**power
+    same, opposite = (mapped(atom(rest, times(a.signs, s)), factored) for s in (1, -1))
+    if power % 2 == 0 or a.signs == times(a.signs, -1):
+        return joined(not is_weak, [atom(f, "==" if is_weak else "!="), same])
+    above, below = (atom(f, relation + "=" * is_weak) for relation in "><")
+    return any_of([all_of([above, same]), all_of([below, opposite])])
 
 
 def atoms(formula: Formula) -> Iterator[Atom]:

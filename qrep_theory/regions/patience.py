@@ -13,11 +13,11 @@ from qrep_theory.limits import BUDGET
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.play.values import exact_values
 from qrep_theory.regions.cases import inhabited, valid_space
-from qrep_theory.regions.formulas import any_of, atom, factors, near_one
+from qrep_theory.regions.formulas import TRUE, any_of, atom, factors, near_one
 from qrep_theory.regions.parameters import patient_model, vanishing
 from qrep_theory.regions.solver import Space
 from qrep_theory.regions.strata import Stratum, stratified
-from qrep_theory.regions.typesetting import expression, printed, sentence
+from qrep_theory.regions.typesetting import printed, sentence, writer
 from qrep_theory.report import Block, Grid, Line, Result
 
 _STRATUM_COST = 25  # of the budget
@@ -99,7 +99,6 @@ def limit_value(profile: Profile, *, budget: int = BUDGET) -> LimitValue:
     fixed = [f for f in vanishing(profile, ring) if not f.degrees()[k]]
     special = factors(fixed + risky * moving) if risky else []
     strata = stratified(profile, space, special, space.solver.budget // _STRATUM_COST + 1)
-    found = [(any_of(atom(f, "==") for f in risky), None)] if strata is None else []
     kept: list[tuple[Stratum, list[Scalar] | None]] = []
     for stratum in strata or ():
         if stratum.zeros:
@@ -107,9 +106,13 @@ def limit_value(profile: Profile, *, budget: int = BUDGET) -> LimitValue:
             larger = next((x for other, x in kept if stratum.borders(other)), general)
             if own != (larger and _composed(ring, larger, stratum.images)) or (larger and not own):
                 kept.insert(0, (stratum, own))
-    cases = found or [(space.simplified(stratum.where), own) for stratum, own in kept]
+    cases = [(space.simplified(stratum.where), own) for stratum, own in kept]
+    if strata is None:
+        cases = [(any_of(atom(f, "==") for f in risky), None)]
+    if cases and cases[-1][0] == TRUE and (assumed := cases[-1][1]):
+        general, cases = assumed, cases[:-1]  # the assumptions leave only this exception
     exceptions = (
-        Exceptional(expression(space, where, None), tuple(map(to_sympy, own)) if own else None)
+        Exceptional(writer(space)(where), tuple(map(to_sympy, own)) if own else None)
         for where, own in cases
     )
     return LimitValue(tuple(map(to_sympy, general)), tuple(exceptions))

@@ -25,8 +25,9 @@ from qrep_theory.regions.formulas import FALSE, Formula, Values, all_of, holds_a
 from qrep_theory.regions.requirements import Bracket, OneShots, Requirement, Source, conjunction
 from qrep_theory.regions.strata import Stratum
 
+_STATE = -1  # marks a key that is a state, where others are histories
 _POLICY_COST = 50  # of the budget, for one listed policy
-_ROUND_COST = 200  # and for one point at which the best policy is sought
+_ROUND_COST = 100  # and for one point at which the best policy is sought
 
 
 class Menu:
@@ -83,12 +84,11 @@ class Menu:
         departures = (pair for pair, action in taken if table[self.keys[pair[1]]] != action)
         if (pair := next(departures, None)) is None:
             return None
-        seat, reached, plays = self.deviator.seat, self._reached(table), {}
+        seat, reached, plays = self.deviator.seat, self._reached(table), dict[str, str]()
         for s in reached:
-            if self.keys[s] not in plays:
-                plays[self.keys[s]] = Source.of(seat, retraced(reached, s), table[self.keys[s]])
-        listing = {play.history: play.action for play in plays.values()}
-        source = Source.of(seat, retraced(came, pair), table[self.keys[pair[1]]], listing)
+            key, path = self.keys[s], [seat.seen[event] for event in retraced(reached, s)]
+            plays[seat.text(path if _STATE in key else key)] = seat.actions[table[key]]
+        source = Source.of(seat, retraced(came, pair), table[self.keys[pair[1]]], plays)
         chain = self.pairs.following(lambda s: [table[self.keys[s]]])
         gain = start_values(chain, [self.deviator.player])[0] - self.deviator.value.exact
         return Requirement(self.stratum.condition(gain, self.relation), (source,))
@@ -173,7 +173,7 @@ class Menu:
 
 
 def _keyed_by_state(process: Graph) -> Graph:
-    pairs = [((s,), s) for s in range(len(process.states))]
+    pairs = [((_STATE, s), s) for s in range(len(process.states))]
     return Graph(process.discount, pairs, process.start, process.moves)
 
 

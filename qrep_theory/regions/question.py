@@ -13,7 +13,7 @@ from qrep_theory.limits import BUDGET
 from qrep_theory.model.assumptions import read_inequalities
 from qrep_theory.model.profile import DELTA, Profile, as_profile
 from qrep_theory.regions.intervals import region_over
-from qrep_theory.regions.parameters import all_symbols, discount_name, patient_model, ring_of
+from qrep_theory.regions.parameters import all_symbols, patient_model, ring_of
 from qrep_theory.regions.sweep import INVALID, swept
 
 
@@ -76,6 +76,8 @@ def region(
     if frees_discount and not symbols_of([profile.discount]):
         profile = profile.with_discount(symbol(DELTA))
     profile, patience = patient_model(profile) if limit else (profile, None)
+    if DELTA in all_symbols(profile) and DELTA not in profile.symbols:  # assumed of the discount
+        profile = profile.substitute(**{DELTA: profile.discount})
     if name is not None:
         _check_names([name], profile.symbols)
     names = all_symbols(profile)
@@ -101,7 +103,8 @@ def region(
         exact = exact.patient(patience)
     if claim is not None:
         return compared(exact, claim, question[0], free, verifier)
-    return presented(exact, question[0], name or discount_name(profile), patience)
+    name = name or next(iter(symbols_of([profile.discount])), None)
+    return presented(exact, question[0], name, patience)
 
 
 def _check_names(names: Iterable[str], known: Iterable[str]) -> None:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from qrep_theory import limits
 from qrep_theory.equilibrium.one_shot import OneShotTest, _cases, _updated
-from qrep_theory.exact.scalars import Scalar
+from qrep_theory.exact.scalars import Scalar, symbols_of
 from qrep_theory.model.seat import Seat
-from qrep_theory.play.graph import JointState, retraced
+from qrep_theory.play.graph import Graph, JointState, retraced
 from qrep_theory.regions.formulas import (
     FALSE,
     TRUE,
@@ -23,6 +24,7 @@ from qrep_theory.regions.formulas import (
 from qrep_theory.regions.solver import Space
 from qrep_theory.regions.strata import Stratum
 
+RANDOM_STATES = 50  # when two or more symbols govern how play moves
 _SITUATION_COST = 100  # of the budget, for one belief about the draws of the mixes
 
 
@@ -30,8 +32,8 @@ _SITUATION_COST = 100  # of the budget, for one belief about the draws of the mi
 class Source:
     """A deviation that first departs from the profile after `history`, to `action`.
 
-    A one-shot deviation has no `plays`. A longer one lists its action after a shortest history
-    for each situation that it tells apart.
+    A one-shot deviation has no `plays`. A longer one lists its action after each history
+    within its recall or, if it tracks the others' state, after a shortest history to each state.
     """
 
     player: int
@@ -68,6 +70,14 @@ def conjunction(requirements: Iterable[Requirement]) -> Formula:
     return all_of(requirement.formula for requirement in requirements)
 
 
+def _admit(chain: Graph) -> None:
+    """Refuse a chain whose closed forms would take very long, and fill pages."""
+    forks = [outcome for ((outcome, targets),) in chain.moves if len(set(targets)) > 1]
+    if len(symbols_of([chain.discount, *(p for o in forks for p in o.probabilities)])) > 1:
+        what = "random states for conditions on several probabilities and discount factors"
+        limits.within(RANDOM_STATES, len(forks), what)
+
+
 class OneShots:
     """The one-shot test on a stratum, where each gain must stand in `relation` to 0."""
 
@@ -75,6 +85,7 @@ class OneShots:
         assert stratum.profile is not None
         self.stratum, self.relation = stratum, relation
         self.test = OneShotTest(stratum.profile)
+        _admit(self.test.values[0].chain)
         self.seats = stratum.profile.game.seats
         self._values = cache(lambda i: self.test.values[i].exact(range(len(self.test.states))))
         self._gains = cache(self._gains_at)

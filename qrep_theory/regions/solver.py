@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -30,17 +30,23 @@ from qrep_theory.regions.formulas import (
     any_of,
     atom,
     atoms,
+    factored,
+    holds,
     holds_at,
     joined,
     mapped,
+    members,
     negated,
+    size,
     times,
 )
 
 SOLVER_TERMS = 200  # of a polynomial that z3 is shown
 SOLVER_DEGREE = 40  # of the same
-_EFFORT = 25  # z3's resource units for one question, for each unit of the budget
+_EFFORT = 15  # z3's resource units for one question, for each unit of the budget
 _TIRED = 16  # each question that z3 gives up on halves the effort, down to this fraction
+_ORDERINGS = 1, 0, 2  # of the variables: a question that is hard in one is often easy in another
+_STEPS_A_MILLISECOND = 200  # far below z3's pace: the clock only stops a run that has stalled
 _SAMPLES, _TRIES = 24, 400
 _TESTS = {signs: RELATIONS[name] for name, signs in SIGNS.items()}
 
@@ -53,13 +59,15 @@ class Found(NamedTuple):
 
 
 class Solver:
-    """z3 for the polynomials of one `ring`. Its limits count steps, so runs repeat exactly."""
+    """z3 for the polynomials of one `ring`. Its limits count steps, so that runs repeat."""
 
     def __init__(self, ring: Ratio, budget: int) -> None:
         self.ring, self.budget = ring, budget
         self._effort = min(_EFFORT * budget + 5000, 2**31)
         self._least = self._effort // _TIRED
         self._context = z3.Context()
+        nlsat = z3.Tactic("qfnra-nlsat", self._context)
+        self._tactics = [z3.With(nlsat, variable_ordering_strategy=k) for k in _ORDERINGS]
         self._variables = [z3.Real(f"x{k}", self._context) for k in range(len(ring.names))]
         self._polynomials: dict[str, Any] = {}
         self._terms: dict[Formula, Any] = {}
@@ -87,28 +95,41 @@ class Solver:
         return self._polynomials[a.text]
 
     def _checked(self, *terms: Any) -> tuple[bool | None, list[Any]]:
-        solver = z3.Tactic("qfnra-nlsat", self._context).solver()
-        solver.set("rlimit", self._effort)
-        solver.add(*terms)
-        answer = solver.check()
-        if answer == z3.sat:
-            model = solver.model()
-            return True, [model.eval(x, model_completion=True) for x in self._variables]
-        if answer == z3.unsat:
-            return False, []
+        """Whether the terms can hold, and where."""
+        for tactic in self._tactics:
+            solver, clock = tactic.solver(), self._effort // _STEPS_A_MILLISECOND + 400
+            solver.set(rlimit=self._effort, timeout=clock, ctrl_c=False)
+            solver.add(*terms)
+            answer = solver.check()
+            if answer == z3.sat:
+                model = solver.model()
+                return True, [model.eval(x, model_completion=True) for x in self._variables]
+            if answer == z3.unsat:
+                return False, []
         self._effort = max(self._effort // 2, self._least)
         return None, []
 
     def find(self, formula: Formula) -> Found:
-        """A point of a formula. Atoms past the size limits are taken as true, which loses none."""
-        term = self._term(mapped(formula, lambda a: a if _is_small(a) else TRUE))
-        exists, model = self._checked(term)
-        if not exists:
-            return Found(exists)
-        point = self._rational([term], model)
-        if point is not None and holds_at(formula, point):
-            return Found(True, point)
-        return Found(all(map(_is_small, atoms(formula))) or None)
+        """A point of a formula.
+
+        Each nonlinear part makes z3 much slower, so it is shown one only after a point breaks it.
+        """
+        parts = sorted(members(formula, is_and=True), key=size)
+        shown = [part for part in parts if _is_linear(part)]
+        while True:
+            term = self._term(mapped(all_of(shown), lambda a: a if _is_small(a) else TRUE))
+            exists, model = self._checked(term)
+            if not exists:
+                return Found(exists)
+            point = self._rational([term], model)
+            rest = (part for part in parts if part not in shown)
+            broken = next((p for p in rest if point is None or not holds_at(p, point)), None)
+            if broken is not None:
+                shown.append(broken)
+            elif point is not None and holds_at(all_of(shown), point):
+                return Found(True, point)
+            else:  # the point is irrational, or breaks an atom past the size limits
+                return Found(all(map(_is_small, atoms(formula))) or None)
 
     def _rational(self, terms: list[Any], model: list[Any]) -> Values | None:
         """Pin an irrational coordinate to a rational nearby and solve again, until none is left."""
@@ -125,6 +146,10 @@ class Solver:
         return [fmpq(value.as_string()) for value in model]
 
 
+def _is_linear(formula: Formula) -> bool:
+    return all(a.polynomial.total_degree() == 1 for a in atoms(formula))
+
+
 def _is_small(a: Atom) -> bool:
     return len(a.polynomial) <= SOLVER_TERMS and a.polynomial.total_degree() <= SOLVER_DEGREE
 
@@ -135,9 +160,15 @@ class Space:
     def __init__(self, solver: Solver, domain: Formula) -> None:
         self.solver, self.domain, self.ring = solver, domain, solver.ring
         self._signs: dict[tuple[str, Formula], Signs] = {}
+        self._seen: dict[tuple[int, str], int] = {}
 
     def within(self, formula: Formula) -> Space:
         return Space(self.solver, all_of([self.domain, formula]))
+
+    def tidied(self) -> Space:
+        """The same points, with products taken apart and nothing that is implied."""
+        domain = Space(self.solver, TRUE).simplified(mapped(self.domain, factored))
+        return Space(self.solver, domain)
 
     @cached_property
     def points(self) -> list[Values]:
@@ -156,13 +187,18 @@ class Space:
                 found.append(point)
         return found[::-1]
 
+    def _sign_at(self, k: int, a: Atom) -> int:
+        if (k, a.text) not in self._seen:
+            self._seen[k, a.text] = sign(a.polynomial(*self.points[k]))
+        return self._seen[k, a.text]
+
     def find(self, *formulas: Formula) -> Found:
         """A point of the domain at which all of the formulas hold."""
         formula = all_of(formulas)
         if formula == FALSE:
             return Found(False)
-        for point in self.points:
-            if holds_at(formula, point):
+        for k, point in enumerate(self.points):
+            if holds(formula, partial(self._sign_at, k)):
                 return Found(True, point)
         found = self.solver.find(all_of([self.domain, formula]))
         if found.point is not None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from qrep_theory import limits
 from qrep_theory.errors import ModelError
 from qrep_theory.exact.scalars import (
     Polynomial,
@@ -28,6 +29,7 @@ from qrep_theory.regions.formulas import (
 from qrep_theory.regions.parameters import bounds, denominators
 from qrep_theory.regions.solver import Space
 
+GAIN_TERMS = 5_000  # of the numerator of one gain
 SPECIAL = 160  # polynomials that cut a model into strata
 
 
@@ -109,6 +111,7 @@ class Stratum:
         The denominator of a value never vanishes, so on a polyhedron one point tells its sign.
         """
         num, den = self.whole.ring.parts(x)
+        limits.within(GAIN_TERMS, len(num), "terms in the formula for one deviation's gain")
         if self._is_convex and self.space.points:
             return atom(num, times(SIGNS[relation], sign(den(*self.space.points[0]))))
         return atom(num * den, relation)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import sympy
@@ -28,13 +29,19 @@ _LATEX_TEXT = str.maketrans(
 )
 
 
-def expression(space: Space, formula: Formula, over: str | None) -> Any:
-    """A SymPy condition that agrees with a formula on a space, solved for `over` if it can be."""
-    if isinstance(formula, Atom):
-        left, right, direction = _sides(space, formula.polynomial, over)
-        return sympy.Rel(left, right, _NAMES[times(formula.signs, direction)])
-    parts = (expression(space, part, over) for part in formula.parts)
-    return (sympy.And if formula.is_and else sympy.Or)(*parts)
+def writer(space: Space, over: str | None = None) -> Callable[[Formula], Any]:
+    """What turns formulas into SymPy conditions on a space, solved for `over` if they can be."""
+    sides: dict[str, tuple[Any, Any, int]] = {}
+
+    def written(formula: Formula) -> Any:
+        if not isinstance(formula, Atom):
+            return (sympy.And if formula.is_and else sympy.Or)(*map(written, formula.parts))
+        if formula.text not in sides:
+            sides[formula.text] = _sides(space, formula.polynomial, over)
+        left, right, direction = sides[formula.text]
+        return sympy.Rel(left, right, _NAMES[times(formula.signs, direction)], evaluate=False)
+
+    return written
 
 
 def _product(space: Space, polynomial: Polynomial) -> tuple[Any, list[Any]]:
@@ -101,6 +108,8 @@ class _Sum(sympy.Add):
 
 def printed(x: Any) -> Any:
     """A SymPy object that prints as `x` is usually written. It is for display only."""
+    if x.is_Add and (q := x.primitive()[0].q) > 1:
+        return sympy.Mul(printed(q * x), sympy.Pow(q, -1, evaluate=False), evaluate=False)
     if x.is_Add:
         return _Sum(*map(printed, x.args), evaluate=False)
     if x.is_Mul or x.is_Pow or x.is_Relational:
