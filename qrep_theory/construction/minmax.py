@@ -16,6 +16,7 @@ from qrep_theory.exact.scalars import ONE, ZERO, total
 from qrep_theory.model.game import Game
 
 MINMAX_WORK = 12_000  # payoffs in all the linear programs that narrow one player's interval
+PUNISHERS_PROFILES = 1_000  # beyond these, the interval runs from the pure maxmin to the minmax
 MINMAX_GAP = fmpq(1, 10**6)  # of the player's payoff range: a narrower interval is left as it is
 _BY_HAND = 150  # payoffs of a matrix game that exact pivots solve faster than a solver loads
 
@@ -49,8 +50,9 @@ def mixed_minmax(game: Game, player: int) -> Minmax:
     the lotteries are confined to smaller simplices, which branch and bound does where it matters.
     """
     rows, best = _table(game, player), pure_minmax(game, player)
-    if max(map(min, rows)) == best.upper:
-        return best
+    secured = max(map(min, rows))
+    if secured == best.upper or (game.players > 2 and len(rows[0]) > PUNISHERS_PROFILES):
+        return Minmax(secured, best.upper, best.lotteries)
     gap = MINMAX_GAP * (max(map(max, rows)) - min(map(min, rows)))
     queue: list[tuple[fmpq, int, list[Cell]]] = []
     cells, work, ticket = [_whole(game, player)], 0, count()

@@ -7,7 +7,7 @@ of an automaton, read off the iteration, whose incentives are checked in rationa
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from fractions import Fraction
@@ -26,6 +26,7 @@ from qrep_theory.exact.scalars import ZERO
 FLOAT_WORK = 1_500_000_000  # visits of a profile to an edge, in one run of the iteration
 DECIMAL_WORK = 3_000_000  # the same, at high precision
 MOST_DIGITS = 400  # of that precision
+_TURN = 50_000_000  # the work between chances for Ctrl-C to act
 _SIMPLE = 10**6  # the largest denominator of a probability that is guessed to be exact
 
 
@@ -70,7 +71,8 @@ class _Problem:
 
     def attempts(self) -> Iterator[Enclosed]:
         """Ever more costly answers. High precision tells near ties apart."""
-        yield from self._attempts(iterate_compiled, float, 2.0**-52, FLOAT_WORK)
+        if not (yield from self._attempts(iterate_compiled, float, 2.0**-52, FLOAT_WORK)):
+            return
         bits = max(x.height_bits() for x in (*self.payoffs.flat, self.delta))
         digits = min(30 + bits, MOST_DIGITS)
         with localcontext(prec=digits):
@@ -81,7 +83,9 @@ class _Problem:
 
     def _attempts(
         self, run: Callable[..., Any], rounded: Callable[[fmpq], Any], noise: Any, work: int
-    ) -> Iterator[Enclosed]:
+    ) -> Generator[Enclosed, None, bool]:
+        """Answers at one precision; then whether the iteration came to rest."""
+
         def table(rows: Any) -> Array:
             return np.array([[*map(rounded, row)] for row in rows])
 
@@ -93,18 +97,27 @@ class _Problem:
         game = table(self.payoffs), table(needs), rounded(delta)
         start = table([(*point, ZERO, ZERO, ZERO) for point in vertices(map(tuple, self.payoffs))])
         threats = table([self.stage.exact_replies.min(axis=0)])[0]
-        outer, _ = run(start, threats, *game, -16 * noise, noise, work)
+
+        def limit(polygon: Array, threats: Array, margin: Any) -> tuple[Array, bool]:
+            for _ in range(0, work, _TURN):
+                polygon, is_still = run(polygon, threats, *game, margin, noise, min(work, _TURN))
+                if is_still:
+                    break
+            return polygon, is_still
+
+        outer, is_still = limit(start, threats, -16 * noise)
         if not len(outer):
             yield Enclosed([], ZERO)
-            return
+            return True
         bound = outer[:, :2].astype(float)
         yield Enclosed(self._tidied(bound), None)
         if inner := self._sustained(outer, noise, simple=True):
             yield self._between(inner, bound)
-        for margin in (2**7 * noise, 2**12 * noise):
-            tightened, _ = run(outer, threats.copy(), *game, margin, noise, work)
+        for margin in (2**7 * noise, 2**12 * noise) if is_still else ():
+            tightened, _ = limit(outer, threats.copy(), margin)
             if len(tightened) and (inner := self._sustained(tightened, noise, simple=False)):
                 yield self._between(inner, bound)
+        return is_still
 
     def _sustained(self, polygon: Array, noise: Any, simple: bool) -> list[Vector] | None:
         """The exact payoffs of the automaton with a state for each vertex, if it is perfect.

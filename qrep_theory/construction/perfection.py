@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _LARGEST = 36  # states of a core that annealing tries to improve
 _SPARE = 12  # states that annealing may add to a core
 _DISCOUNTS = 5  # among which the runs are shared: the first that have short paths
 _STEPS = 15_000  # of one run
+_DEPTH_WORK = 10**10  # the sum of the cubed sizes of the cores whose depth is found
 _MODEST = 70  # states of a core built by rule that more patience is not spent to lessen
 _SHORTER, _HASTIER = 24, 4  # runs for less recall, and for each lower discount factor
 
@@ -51,7 +53,8 @@ def _built_cores(search: Search) -> Iterator[tuple[Core, float]]:
             if any(len(core.table) <= _MODEST and core.depth for core, _ in made):
                 break
         made.sort(key=lambda found: len(found[0].table))
-        usable = ((c, delta) for c, delta in made[:20] if c.depth and c.depth <= search.cap)
+        del made[bisect(list(accumulate(len(c.table) ** 3 for c, _ in made)), _DEPTH_WORK) :]
+        usable = ((c, delta) for c, delta in made if c.depth and c.depth <= search.cap)
         yield from islice(usable, 3)
 
 

@@ -40,11 +40,13 @@ class Threats:
             for d in (12, 6, 4, 2, 1)
             if d == 1 or prod(comb(d + k - 1, d) for k in shape) <= _GRID
         )
-        options = [[*_multiples(size, 1), *_multiples(size, parts)] for size in shape]
+        options = [list(dict.fromkeys(_multiples(k, 1) + _multiples(k, parts))) for k in shape]
         for minmax in minmaxes:
             for own, lottery in zip(options, minmax.lotteries, strict=True):
-                own += [_rounded(lottery, denominator) for denominator in (30, 1000)]
-        return cls(stage, [list(dict.fromkeys(own)) for own in options])
+                for simple in _rounded(lottery, 30), _rounded(lottery, 1000):
+                    if simple not in own and prod(map(len, options)) <= 10 * _GRID:
+                        own.append(simple)
+        return cls(stage, options)
 
     @cached_property
     def _chances(self) -> list[Array]:

@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mat
 from qrep_theory import limits
 from qrep_theory.exact.scalars import ONE, ZERO, total
 
-FACES = 2_000  # facets or vertices met while converting between the two
+HULL_WORK = 3_000_000  # products of numbers, or as much in tests of bits, for one conversion
 
 Vector: TypeAlias = tuple[fmpq, ...]
 
@@ -97,7 +97,7 @@ def _generators(rows: Sequence[Vector]) -> tuple[list[Vector], list[tuple[Vector
     This is the double description method. Each ray comes with a bit for each row that it meets.
     """
     size = len(rows[0])
-    lines, rays = _units(size), list[tuple[Vector, int]]()
+    lines, rays, work = _units(size), list[tuple[Vector, int]](), 0
     for k, row in enumerate(rows):
         bit = 1 << k
         if cut := next((line for line in lines if _dot(row, line)), None):
@@ -107,14 +107,21 @@ def _generators(rows: Sequence[Vector]) -> tuple[list[Vector], list[tuple[Vector
             continue
         sides = [(_dot(row, ray), ray, tight) for ray, tight in rays]
         outside = [(ray, tight) for side, ray, tight in sides if side < 0]
+        inside = [(ray, tight) for side, ray, tight in sides if side > 0]
+        work += size * len(rays) + len(inside) * len(outside) // 10
+        limits.within(HULL_WORK, work, "steps for a convex hull")
+        near = [
+            (ray, other, tight & theirs)
+            for ray, tight in inside
+            for other, theirs in outside
+            if (tight & theirs).bit_count() >= size - len(lines) - 2
+        ]
+        work += len(near) * len(rays) // 10
+        limits.within(HULL_WORK, work, "steps for a convex hull")
         fresh = [
             (_levelled(row, ray, other), common | bit)
-            for side, ray, tight in sides
-            if side > 0
-            for other, theirs in outside
-            if (common := tight & theirs).bit_count() >= size - len(lines) - 2
-            and sum(common & t == common for _, t in rays) == 2
+            for ray, other, common in near
+            if sum(common & tight == common for _, tight in rays) == 2  # the two are adjacent
         ]
         rays = [(ray, tight | bit * (not side)) for side, ray, tight in sides if side >= 0] + fresh
-        limits.within(FACES, len(rays), "facets or vertices of a polytope")
     return lines, rays

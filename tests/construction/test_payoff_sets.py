@@ -110,7 +110,6 @@ def test_against_the_full_operator(seed):
 
 def test_running_out_of_work_leaves_an_outer_bound(monkeypatch):
     monkeypatch.setattr(perfect_payoffs, "FLOAT_WORK", 1)
-    monkeypatch.setattr(perfect_payoffs, "DECIMAL_WORK", 1)
     sets = qt.payoff_sets(qt.catalog.cournot(15), discount="1/2")
     assert sets.equilibrium_error is None
     assert "an outer bound only" in str(sets)
