@@ -1,4 +1,4 @@
-"""Regions in many symbols, comparisons and limits: `python -m benchmarks.conditions`."""
+"""Regions in many symbols, comparisons and limits: `python -m benchmarks.regions`."""
 
 from __future__ import annotations
 
