@@ -33,6 +33,8 @@ from .model.strategies import Table as Table
 from .play.equivalence import equivalence_class as equivalence_class
 from .play.network import recall_graph as recall_graph
 from .play.values import value as value
+from .regions.conditions import to_latex as to_latex
+from .regions.patience import limit_value as limit_value
 from .regions.question import region as region
 from .survey.batches import verify_batch as verify_batch
 from .survey.censuses import census as census

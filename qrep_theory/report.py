@@ -88,7 +88,7 @@ def as_text(blocks: Sequence[Block]) -> str:
 
 def latex(formula: sympy.Basic) -> str:
     """A formula in LaTeX. A name that is more than letters and one subscript is set as text."""
-    names = {}
+    names = {sympy.Symbol("eps"): r"\varepsilon"}
     for x in formula.free_symbols:
         parts = str(x).split("_")
         if len(parts) > 2 or not all(part.isalnum() for part in parts):

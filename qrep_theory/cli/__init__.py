@@ -14,7 +14,7 @@ from qrep_theory.errors import QrepError
 # For each module of this package, its commands. A module is imported when one of them runs.
 _MODULES = {
     "equilibrium": ["value", "verify", "best-response", "class", "check"],
-    "regions": ["region"],
+    "regions": ["region", "limit"],
     "variational": ["gradient", "conditions"],
     "construction": ["folk", "payoffs"],
     "learning": ["learn", "basin"],

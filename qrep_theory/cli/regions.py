@@ -1,4 +1,4 @@
-"""The command about a model's parameters."""
+"""The commands about a model's parameters."""
 
 from __future__ import annotations
 
@@ -58,6 +58,15 @@ def region_command(
         click.echo(regions.to_latex(result))
     else:
         show(result, as_json)
+
+
+@model_command("limit")
+@budget_option
+def limit_command(profile: Profile, as_json: bool, discount: str | None, budget: int) -> None:
+    """What the values tend to as the discount factor tends to 1."""
+    if discount is not None:
+        raise ModelError("the discount factor tends to 1 here, so --discount has no use")
+    show(qt.limit_value(profile, budget=budget), as_json)
 
 
 def _range(text: str) -> tuple[str, list[str]]:

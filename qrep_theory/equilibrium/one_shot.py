@@ -129,7 +129,7 @@ class OneShotTest:
                 if work < 0:
                     for_all = [False, False]
                     break
-                for action, cases, counts in _cases(situation, i, gains):
+                for action, cases, counts in belief_cases(situation, i, gains):
                     signs = [*map(sign, cases)]
                     for_all = [for_all[0] and max(signs) <= 0, for_all[1] and max(signs) < 0]
                     if counts and min(signs) >= (1 if tie else 0):
@@ -139,14 +139,14 @@ class OneShotTest:
                         if min(signs) > 0:
                             return Sweep(tie, tie, passed)
                 for event in range(len(self.profile.game.events)):
-                    after = _updated(joint, situation, event)
+                    after = updated(joint, situation, event)
                     if after not in came:
                         came[after] = situation, event
                         order.append(after)
         return Sweep(None, tie, passed, (for_all[0], for_all[1]))
 
 
-def _updated(joint: Joint, situation: Sequence[Draws], event: int) -> tuple[Draws, ...]:
+def updated(joint: Joint, situation: Sequence[Draws], event: int) -> tuple[Draws, ...]:
     """Each player's state and posterior under each draw, one event later."""
     game, after = joint.profile.game, []
     actions = game.profiles[game.events[event][0]]
@@ -163,7 +163,7 @@ def _updated(joint: Joint, situation: Sequence[Draws], event: int) -> tuple[Draw
     return tuple(after)
 
 
-def _cases(
+def belief_cases(
     situation: Sequence[Draws], player: int, gains: Any
 ) -> Iterator[tuple[int, list[Scalar], bool]]:
     """An action, its gain under each belief that the history leaves open, and if it can refute."""

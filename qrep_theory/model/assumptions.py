@@ -21,8 +21,8 @@ RELATIONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
-_SPELLINGS = {"≥": ">=", "≤": "<=", "≠": "!=", "=": "=="}
-_RELATION = re.compile("(" + "|".join([*RELATIONS, *_SPELLINGS]) + ")")
+SPELLINGS = {"≥": ">=", "≤": "<=", "≠": "!=", "=": "=="}
+RELATION = re.compile("(" + "|".join([*RELATIONS, *SPELLINGS]) + ")")
 
 
 class Inequality(NamedTuple):
@@ -51,10 +51,10 @@ def read_inequalities(texts: str | Iterable[str | Inequality]) -> tuple[Inequali
             continue
         with located(f"inequality {quoted(text)}"):
             for chain in str(text).split(","):
-                parts = _RELATION.split(chain)
+                parts = RELATION.split(chain)
                 if len(parts) < 3:
                     raise ModelError("it needs one of " + " ".join(RELATIONS))
                 sides = [number(part) for part in parts[::2]]
-                relations = [_SPELLINGS.get(part, part) for part in parts[1::2]]
+                relations = [SPELLINGS.get(part, part) for part in parts[1::2]]
                 found += map(Inequality, sides, relations, sides[1:])
     return tuple(found)

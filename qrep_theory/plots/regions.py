@@ -19,7 +19,7 @@ from qrep_theory.exact.roots import Point, Root, between, enclosure, real_roots,
 from qrep_theory.model.names import listed
 from qrep_theory.plots.canvas import canvas, literal, save_figure
 from qrep_theory.regions.cases import Cases
-from qrep_theory.regions.conditions import Conditions
+from qrep_theory.regions.conditions import SymbolicRegion
 from qrep_theory.regions.formulas import TRUE, atom, atoms, coefficients, holds
 from qrep_theory.regions.solver import Space
 from qrep_theory.storage import FilePath
@@ -34,7 +34,7 @@ _ENDS = sorted({fmpq(s * n, 2) for n in (0, 1, 2, 4, 6, 8, 10, 20, 40, 200) for 
 
 
 def phase_diagram(
-    conditions: Conditions,
+    conditions: SymbolicRegion,
     ax: Axes | None = None,
     *,
     x: str | None = None,
@@ -53,7 +53,7 @@ def phase_diagram(
     output
         Where to save the figure.
     """
-    if not isinstance(conditions, Conditions) or len(conditions.parameters) != 2:
+    if not isinstance(conditions, SymbolicRegion) or len(conditions.parameters) != 2:
         raise ModelError(
             "a phase diagram needs a region in exactly two symbols: give the others values with "
             "--set NAME=VALUE (substitute, in Python) or --discount"

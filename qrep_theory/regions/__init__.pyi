@@ -1,5 +1,5 @@
 from .claims import Comparison as Comparison
-from .conditions import Conditions as Conditions
+from .conditions import SymbolicRegion as SymbolicRegion
 from .conditions import to_latex as to_latex
 from .intervals import Region as Region
 from .patience import LimitValue as LimitValue

@@ -14,7 +14,7 @@ from qrep_theory.errors import ModelError, Undecided, located, quoted
 from qrep_theory.exact.reading import number
 from qrep_theory.exact.scalars import Ratio, Scalar, symbols_of
 from qrep_theory.exact.writing import exact_text, to_sympy
-from qrep_theory.model.assumptions import _RELATION, _SPELLINGS
+from qrep_theory.model.assumptions import RELATION, SPELLINGS
 from qrep_theory.regions.cases import Cases
 from qrep_theory.regions.formulas import (
     FALSE,
@@ -82,7 +82,7 @@ class _Reader:
         (text,) = parts
         if text.lower() in ("true", "false"):
             return TRUE if text.lower() == "true" else FALSE
-        sides, relations = _split(text, _RELATION)
+        sides, relations = _split(text, RELATION)
         name, inside = _call(text)
         if name == "":
             return self.condition(inside, depth + 1)
@@ -90,7 +90,7 @@ class _Reader:
             sides, relations = _split(inside, _COMMA)[0], [_FUNCTIONS[name]]
         if not relations or len(sides) != len(relations) + 1:
             raise ModelError(f"{quoted(text)} is not an inequality, or a bracket is not closed")
-        relations = [_SPELLINGS.get(relation, relation) for relation in relations]
+        relations = [SPELLINGS.get(relation, relation) for relation in relations]
         return all_of(map(self._compared, sides, relations, sides[1:]))
 
     def _number(self, text: str) -> Scalar:

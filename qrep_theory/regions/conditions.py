@@ -128,7 +128,7 @@ class Case(_Printed):
 
 
 @dataclass(frozen=True, repr=False)
-class Conditions(_Printed):
+class SymbolicRegion(_Printed):
     """The values of several symbols at which a concept holds. Test some with ``{...} in result``.
 
     Attributes
@@ -242,7 +242,7 @@ def _case(space: Space, where: Any, bracket: Bracket, over: str | None) -> Case:
     return Case(where, necessary, sufficient, traced(needs), traced(extras))
 
 
-def presented(exact: Cases, concept: str, over: str | None, limit: str | None) -> Conditions:
+def presented(exact: Cases, concept: str, over: str | None, limit: str | None) -> SymbolicRegion:
     """The cases in SymPy. `limit` names the discount factor, if it has tended to 1."""
     space = exact.space
     cases = [
@@ -256,7 +256,7 @@ def presented(exact: Cases, concept: str, over: str | None, limit: str | None) -
         necessary, sufficient = map(writer(space, over), (exact.necessary, exact.sufficient))
     condition = None if any(case.further for case in cases) else necessary
     parameters = tuple(name for name in space.ring.names if name != limit)
-    return Conditions(
+    return SymbolicRegion(
         concept,
         limit is not None,
         *(domain, condition, necessary, sufficient),
@@ -264,9 +264,9 @@ def presented(exact: Cases, concept: str, over: str | None, limit: str | None) -
     )
 
 
-def to_latex(result: Region | Conditions) -> str:
+def to_latex(result: Region | SymbolicRegion) -> str:
     """A region in one symbol or in many, as an ``align*`` environment."""
-    if isinstance(result, Conditions):
+    if isinstance(result, SymbolicRegion):
         return result.latex()
     lines = []
     holds = "holds for" if result.undecided else "holds exactly for"

@@ -1,4 +1,4 @@
-"""Conditions on symbols: signs of polynomials of one ring, joined by "and" and "or"."""
+"""SymbolicRegion on symbols: signs of polynomials of one ring, joined by "and" and "or"."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ def region(
 
     Returns
     -------
-    Region, Conditions or Comparison
+    Region, SymbolicRegion or Comparison
         Intervals for one symbol; inequalities for several, or with `limit` or `trace`; and a
         verdict on the printed condition with `compare`.
 

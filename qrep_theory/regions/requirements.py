@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from qrep_theory import limits
-from qrep_theory.equilibrium.one_shot import OneShotTest, _cases, _updated
+from qrep_theory.equilibrium.one_shot import OneShotTest, belief_cases, updated
 from qrep_theory.exact.scalars import Scalar, symbols_of
 from qrep_theory.model.seat import Seat
 from qrep_theory.play.graph import Graph, JointState, retraced
@@ -120,13 +120,13 @@ class OneShots:
         for count, situation in enumerate(order):
             if count * _SITUATION_COST > self.stratum.whole.solver.budget:
                 return Bracket(found.needs, self.everywhere(player))
-            for action, gains, refutes in _cases(situation, player, self._gains):
+            for action, gains, refutes in belief_cases(situation, player, self._gains):
                 conditions = [self.stratum.condition(gain, self.relation) for gain in gains]
                 sources = (Source.of(self.seats[player], retraced(came, situation), action),)
                 found.needs.append(Requirement(any_of(conditions) if refutes else TRUE, sources))
                 found.extras.extend(Requirement(condition, sources) for condition in conditions)
             for event in range(len(joint.profile.game.events)):
-                if (after := _updated(joint, situation, event)) not in came:
+                if (after := updated(joint, situation, event)) not in came:
                     came[after] = situation, event
                     order.append(after)
         return found
