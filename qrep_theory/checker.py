@@ -593,12 +593,9 @@ class Checked:
         words = {True: "holds", False: "fails", None: "is undecided"}
         claims = "".join(f"\n  {concept} {words[v]}" for concept, v in self.verdicts.items())
         recalls = ", ".join("unbounded" if r is None else str(r) for r in self.recalls)
-        terms = (
-            f"discount factor {self.discount!s:.60}; recall {recalls}; {', '.join(self.deviations)}"
-        )
-        return (
-            f"valid, for {terms} deviations{claims}" if self.valid else f"not valid: {self.reason}"
-        )
+        terms = f"discount factor {self.discount!s:.60}; recall {recalls}"
+        valid = f"valid, for {terms}; {', '.join(self.deviations)} deviations{claims}"
+        return valid if self.valid else f"not valid: {self.reason}"
 
 
 def check(certificate: str | os.PathLike[str] | dict[str, Any]) -> Checked:

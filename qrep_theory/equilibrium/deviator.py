@@ -280,7 +280,7 @@ class Deviator:
         return None
 
     def simple(self) -> Iterator[Deviation]:
-        """Each constant strategy; then, with any recall, the player's own after each first action."""
+        """Each constant strategy; then, given recall, the player's own with each first action."""
         actions, own = range(len(self.seat.actions)), self.strategy.support[0][1]
         for action in actions:
             yield self.tried(Machine.of_table(self.seat, 0, {}, surely(action)))

@@ -39,7 +39,7 @@ class Beaten:
 
 @dataclass(frozen=True)
 class Sloped:
-    """A slight enough lottery gains, at this rate. Regions use it: no one lottery serves for all."""
+    """A slight enough lottery gains, at this rate. In a region, no single one serves."""
 
     rate: Scalar
 

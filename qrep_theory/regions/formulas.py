@@ -1,4 +1,4 @@
-"""SymbolicRegion on symbols: signs of polynomials of one ring, joined by "and" and "or"."""
+"""Conditions on symbols: signs of polynomials of one ring, joined by "and" and "or"."""
 
 from __future__ import annotations
 

@@ -147,7 +147,7 @@ class Menu:
         return process, Estimate.of(at(self.deviator.value.exact))
 
     def _proof(self, node: Node, barred: Assignment | None) -> Iterator[Formula]:
-        """SymbolicRegion under which each leaf of a search keeps its best policy, and does not gain."""
+        """Conditions under which each leaf of a search keeps its best policy, and does not gain."""
         for child in node.children:
             yield from self._proof(child, barred)
         if node.children or (barred is not None and barred.items() <= node.assignment.items()):
