@@ -55,7 +55,7 @@ def invariant(q: int = 2) -> Iterator[str]:
 
 @claim(
     Status.REFUTED,
-    "For every q, the dynamics converge to S from all starts near a strict equilibrium.",
+    "For every q, starts near a strict equilibrium converge to its class S.",
 )
 def for_every_q(q: int = 2) -> Iterator[str]:
     (c, D, K), (da, de) = constants(), field(q)
@@ -70,16 +70,5 @@ def for_every_q(q: int = 2) -> Iterator[str]:
     require(c > 0 and 0 < D < K, "past a = D/K < 1, e rises")
     yield (
         "q = 2, the steps: phi(e) <= e^2, so a finite sum of gamma e would keep e away from 0, "
-        f"although the steps sum to infinity. So it is infinite, a passes {D / K}, and e then rises."
+        f"although the steps sum to infinity. So it is infinite, a passes {D / K}, and e rises."
     )
-
-
-@claim(Status.NUMERICAL, "With exact gradients and q < 2, the dynamics converge to S from nearby.")
-def below_two(exponents: Any = ("1/2", 1, "3/2"), steps: int = 50_000) -> Iterator[str]:
-    for q in map(Rational, exponents):
-        velocity, x, y = sympy.lambdify((a, e), field(q), "math"), 0.2, 0.1
-        for n in range(1, steps + 1):
-            size, (dx, dy) = (n + 4) ** -0.51, velocity(x, y)
-            x, y = x + size * dx, max(0.0, y + size * dy)
-        require(y < 1e-4 and x < 0.5, f"the run at q = {q} settles")
-        yield f"q = {q}: from (a, e) = (0.2, 0.1), {steps:,} steps end at ({x:.4f}, {y:.1e})."

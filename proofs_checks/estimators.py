@@ -30,9 +30,7 @@ def log_trick(counted: Any = lambda n: n) -> Iterator[str]:
     yield "So dP/dx = P n/x, and R times the score has mean grad V."
 
 
-@claim(
-    Status.VERIFIED, "For behavioural strategies, R times the score estimates the reach gradient."
-)
+@claim(Status.VERIFIED, "Under lotteries, R times the score estimates the reach gradient.")
 def behavioural(gradient: str = "reach") -> Iterator[str]:
     chances = dict(zip(HISTORIES, (Rational(k, 7) for k in (4, 6, 2, 3, 1)), strict=True))
     lotteries = {h: {"C": x, "D": 1 - x} for h, x in chances.items()}
@@ -52,7 +50,7 @@ def behavioural(gradient: str = "reach") -> Iterator[str]:
     for h in HISTORIES:
         top, _ = sympy.fraction(sympy.cancel(worths[h]["C"] - worths[h]["D"] - mean[h]))
         require(sympy.rem(top, delta**orders, delta) == 0, f'the mean after "{h}"')
-    yield f"A lottery at each history, against grim: all episodes of up to {orders} periods, summed."
+    yield f"Lotteries against grim, summed over all episodes of up to {orders} periods."
     yield f"At all five histories the mean agrees with the gradient through delta^{orders - 1}."
 
 
@@ -102,7 +100,7 @@ def mixed_by_history(score: Any = slide_score) -> Iterator[str]:
     require(worths[ALL_C] == worths[STUBBORN], "two tables earn the same")
     require(mean[ALL_C] != mean[STUBBORN], "their estimates differ in the mean")
     yield f"Against always cooperating, {ALL_C} and {STUBBORN} both earn {worths[ALL_C]}."
-    yield f"Their mean estimates are {mean[ALL_C]} and {mean[STUBBORN]}: no shift or scale mends that."
+    yield f"Their mean estimates differ: {mean[ALL_C]} and {mean[STUBBORN]}."
 
 
 @claim(Status.VERIFIED, "For mixed strategies, R 1{drawn}/pi and R 1{in G}/pi(G) are unbiased.")

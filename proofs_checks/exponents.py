@@ -46,8 +46,8 @@ def closing_slide(p: Any = "1/2") -> Iterator[str]:
 
 @claim(
     Status.PROVED,
-    "If exploration n^-r gives l_b = r at q = 0 and r min(1, q) above, and l_s = r max(0, 1/2 - q), "
-    "then some r meets the noise conditions exactly in these ranges of p.",
+    "If exploration n^-r gives l_b = r at q = 0 and r min(1, q) above, and "
+    "l_s = r max(0, 1/2 - q), then some r meets the conditions exactly in these ranges of p.",
 )
 def exploration(least: Any = "2/3") -> Iterator[str]:
     p, q, r = z3.Reals("p q r")

@@ -27,21 +27,21 @@ MIXED = {GRIM: Rational(1, 2), TFT: Rational(1, 2)}
 
 @claim(
     Status.VERIFIED,
-    "(a) At q = 0, C'(i) says that the profile is an equilibrium. At q > 0 it says that no strategy "
-    "of a support earns more than its player does.",
+    "(a) At q = 0, C'(i) says that the profile is an equilibrium. At q > 0 it says that no "
+    "strategy of a support earns more than its player does.",
 )
 def a(zero: int = 0) -> Iterator[str]:
     pairs = list(product([GRIM, ALL_C, MIXED, {GRIM: "1/2", ALL_D: "1/2"}], [GRIM, ALL_D]))
     resting = 0
     for profile in (dilemma(*pair) for pair in pairs):
         is_equilibrium, values = holds("equilibrium", profile), qt.value(profile)
-        require(qt.conditions(profile, zero).C1 == is_equilibrium, "C'(i) is equilibrium at q = 0")
+        require(is_equilibrium == qt.conditions(profile, zero).C1, "C'(i) is equilibrium at q = 0")
         content = all(
             qt.value(profile.with_strategy(i, machine))[i] <= values[i]
             for i, strategy in enumerate(profile.strategies)
             for _, machine in strategy.support
         )
-        require(qt.conditions(profile, 1).C1 == content, "C'(i) concerns the support at q > 0")
+        require(content == qt.conditions(profile, 1).C1, "C'(i) concerns the support at q > 0")
         resting += content and not is_equilibrium
     yield f"{len(pairs)} pure and mixed profiles of the dilemma, at q = 0 and 1."
     yield f"At q = 1, C'(i) holds at {resting} of them that are no equilibria."
@@ -63,7 +63,7 @@ def b_above_zero(curves: Any = ((1, 3), (2, 2))) -> Iterator[str]:
     centre, t = dilemma(GRIM, GRIM), sympy.Symbol("t")
     require(holds("strict", centre), "grim is strict")
     require(face(t, t) not in qt.equivalence_class(centre), "the face lies outside S")
-    yield "Grim is strict. Player 1 puts a on always cooperating, player 2 e on suspicious tit for tat."
+    yield "Grim is strict. Player 1 puts a on CCCCC, and player 2 puts e on DCDCD."
     for q, k in curves:
         product = sympy.factor(inner_product(face(t, t**k), centre, q))
         roots = [r for side in sympy.fraction(product) for r in sympy.Poly(side, t).real_roots()]
@@ -83,7 +83,7 @@ def b_in_the_dilemma(q: Any = 1, impatient: str = "1/4") -> Iterator[str]:
         require(qt.conditions(dilemma(*pair), q).C2 is False, f"C'(ii) fails at {pair}")
         ends = {(3, 3): "cooperate", (1, 1): "defect"}
         late = qt.value(dilemma(*pair, discount=None))
-        paths[ends.get(tuple(v.subs("delta", 1) for v in late), "alternate")] += 1  # type: ignore[arg-type]
+        paths[ends.get(tuple(v.subs("delta", 1) for v in late), "alternate")] += 1
     kinds = ", ".join(f"{n} {path}" for path, n in paths.most_common())
     yield f"All {paths.total()} pure ones fail at discount 9/10; in the long run {kinds}."
     verdicts = [qt.conditions(dilemma(ALL_D, ALL_D, discount=d), q).C2 for d in (impatient, "1/2")]
@@ -100,7 +100,7 @@ def b_when_mixed(weight: Any = "1/1000") -> Iterator[str]:
     assert found.curve is not None
     yield "Half grim and half tit for tat, against grim, is strict."
     yield f"At q = 1, with 3/5 on grim and {e} on always defecting, the inner product is {value}."
-    yield f"It is not negative along a whole curve into the equilibrium, for t <= {found.curve.t_max}."
+    yield f"It is not negative on a whole curve into the profile, for t <= {found.curve.t_max}."
 
 
 @claim(Status.VERIFIED, "With three players, whether C'(ii) holds can depend on q > 0.")
@@ -113,6 +113,6 @@ def b_with_three_players(threshold: Any = 1) -> Iterator[str]:
     profile = qt.Profile(game, [qt.Table(1, {}, "0"), "0", "0"], "9/10")
     exponents = [Rational(1, 2), 1, Rational(11, 10), 2]
     for q in exponents:
-        require(qt.conditions(profile, q).C2 == bool(q <= threshold), f"the verdict at q = {q}")
-    yield "Action 0 pays 1 and action 1 pays 0, but for player 1 the reverse when both others take 1."
-    yield f"With recalls 1, 0, 0 and q among {exponents}, it holds at always 0 iff q <= {threshold}."
+        require(bool(q <= threshold) == qt.conditions(profile, q).C2, f"the verdict at q = {q}")
+    yield "Action 0 pays 1 and action 1 pays 0; for player 1 the reverse if both others take 1."
+    yield f"With recalls 1, 0, 0 and q in {exponents}, always 0 passes iff q <= {threshold}."

@@ -32,7 +32,7 @@ def unreached_histories(gradient: str = "reach") -> Iterator[str]:
     assert true.visits is not None
     yield "Both play grim, but player 1 defects after D D only with probability 3/4."
     yield f"The discounted visits are {tuple(true.visits[0].values())}, so the gradient there is 0."
-    yield f"D leads C there by {worths['D'] - worths['C']}, and the update with Q at q = 1 is {entry}."
+    yield f"D leads C there by {worths['D'] - worths['C']}; the update with Q at q = 1 is {entry}."
 
 
 @claim(

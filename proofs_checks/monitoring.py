@@ -50,7 +50,7 @@ def private_signals(error: str = "1/10") -> Iterator[str]:
     found, worths = qt.conditions(profile, 0), qt.q_gradient(profile, 0).worths[0]
     require(found.strict and found.C2, "grim is strict, with C'(ii) at q = 0")
     second = max((word for word in WORDS if worths[word] < worths[GRIM]), key=worths.__getitem__)
-    yield f"Each misreads the other with probability {error}. Grim is strict, and earns {worths[GRIM]}."
+    yield f"Each misreads the other at rate {error}. Grim is strict, and earns {worths[GRIM]}."
     yield f"The next best, {second}, earns {worths[second]}."
     # Player 2 cooperated in the first period, and goes on doing so unless they misread it.
     wary = qt.Mix([(1 - Rational(error), table(GRIM)), (error, table("D" + GRIM[1:]))])

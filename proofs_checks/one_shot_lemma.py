@@ -20,8 +20,9 @@ TIES = qt.Game.from_arrays([[1, 0, 2], [1, 3, 0]], [[2, 0, 1], [0, 1, 1]])
 
 @claim(
     Status.PROVED,
-    "At a pure profile, the inner product is minus the sum of x_k^q g_k (x_k + theta) over the other "
-    "actions k, where g_k is what k loses and theta = (s (1 - s)^q - sum(x_k^(q+1))) / sum(x^q).",
+    "At a pure profile, the inner product is minus the sum of x_k^q g_k (x_k + theta) over the "
+    "other actions k, where g_k is what k loses and "
+    "theta = (s (1 - s)^q - sum(x_k^(q+1))) / sum(x^q).",
 )
 def identity(sign: int = 1) -> Iterator[str]:
     # Both sides are linear in the gaps, so one gap g suffices, with sums for the remaining actions.
@@ -40,7 +41,7 @@ def identity(sign: int = 1) -> Iterator[str]:
     values = {s: x + y, w: x**q, w_star: (1 - x - y) ** q, rest: y**q, rest_moment: y * y**q}
     require(vanishes(computed - product.xreplace(values)), "the toolkit's inner product agrees")
     yield "The toolkit's inner product agrees, for three actions and symbolic q."
-    yield "theta >= 0 while s <= 1/2, so positive gaps make every term negative: strict gives C(ii)."
+    yield "theta >= 0 while s <= 1/2, so positive gaps make each term negative: strict gives C(ii)."
 
 
 @claim(
@@ -58,7 +59,7 @@ def equivalence(concept: str = "strict") -> Iterator[str]:
         require(expected == (found.C1 and found.C2), f"{concept} is C(i) and C(ii)")
         require(expected == found.C2, "C(ii) alone is enough")
     strict = sum(bool(holds("strict", profile)) for profile in profiles)
-    yield f"{len(profiles)} profiles, one mixed and {strict} strict, of two games, at q = 0, 1/2, 2."
+    yield f"{len(profiles)} profiles, one mixed and {strict} strict, at q = 0, 1/2, 2."
     yield "In each, C(ii) alone decides: C(i) adds nothing."
 
 
@@ -79,7 +80,7 @@ def radius(exponents: Any = (1, 2)) -> Iterator[str]:
                 ends and ends.is_narrow and ends.witness, "a witness within 1/100 of the radius"
             )
             assert ends is not None
-            yield f"{size}, q = {q}: certified {found.radius}; largest in [{ends.lower}, {ends.upper}]."
+            yield f"{size}, q = {q}: radius {found.radius}, largest [{ends.lower}, {ends.upper}]."
     near = one_simplex([Rational(2, 5), Rational(59, 100), Rational(1, 100)], [0, -1, -1000])
     value = qt.variational.inner_product(near, near.with_strategies(["0"]), exponents[0])
     require(value > 0, "the inner product is positive beyond 1/2")

@@ -104,8 +104,8 @@ def decide(profile: Profile, tables: Sequence[Tables], q: fmpq, budget: int) -> 
         return findings
     shift, names = found.shifts[0], found.transfers[0]
     place = next(c.place for c in choices if (c.own.player, c.h) == (shift.player, shift.history))
-    why = f"{place}, {names.target} can be worth as much as {names.source} or more"
-    findings.refute(f"{why} to player {shift.player + 1}", found)
+    why = f"player {shift.player + 1} loses nothing by moving weight"
+    findings.refute(f"{why} from {names.source} to {names.target} {place}", found)
     return findings
 
 

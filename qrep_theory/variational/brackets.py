@@ -24,10 +24,11 @@ from qrep_theory.exact.scalars import ONE, ZERO, total
 from qrep_theory.exact.writing import to_sympy
 from qrep_theory.variational.curves import Witness
 from qrep_theory.variational.tables import Arena
-from qrep_theory.variational.transform import ball_power, is_whole
+from qrep_theory.variational.transform import ball_power, ends, is_whole
 
-VERTEX_TERMS = 1_000_000  # at q = 0: action profiles, times two for each player
-_BOXES_PER_UNIT = 10  # of the budget
+VERTEX_TERMS = 200_000  # at q = 0: action profiles, times two for each player
+SEARCHED_PROFILES = 1_000  # action profiles, at q > 0
+_CORNERS_PER_UNIT = 50  # of the budget, in a small game
 
 Interval: TypeAlias = tuple[fmpq, fmpq]
 Point: TypeAlias = Sequence[Any]  # a player's weights, the equilibrium action first
@@ -75,9 +76,21 @@ class _Game:
     def towards(self, actions: Sequence[int], r: Any) -> list[Point]:
         """Each player moves r to their action."""
         return [
-            [(1 - r) * (a == 0) + r * (a == k) for a in range(len(words))]
+            [1 - r * bool(k), *(r if a == k else 0 for a in range(1, len(words)))]
             for words, k in zip(self.words, actions, strict=True)
         ]
+
+    def proposals(self, q: fmpq) -> Iterator[list[list[fmpq]]]:
+        import numpy as np
+
+        from qrep_theory.variational.proposals import proposals
+
+        shape = [*map(len, self.words)]
+        gaps = [[self.gap(i, a) for a in product(*map(range, shape))] for i in range(len(shape))]
+        unit = max(abs(g) for row in gaps for g in row)
+        return proposals(
+            [np.reshape([float(g / unit) for g in row], shape) for row in gaps], float(q)
+        )
 
     def witness(self, points: Sequence[Point], q: fmpq) -> Witness:
         arena = self.arena
@@ -176,13 +189,7 @@ def _times(positive: Interval, other: Interval) -> Interval:
 
 
 def _power(x: fmpq, q: fmpq) -> Interval:
-    if is_whole(q):
-        return (x ** int(q),) * 2
-    ball = ball_power(x, q)
-    low, high = (
-        fmpq(m) * fmpq(2) ** int(e) for m, e in (ball.lower().man_exp(), ball.upper().man_exp())
-    )
-    return low, high
+    return (x ** int(q),) * 2 if is_whole(q) else ends(ball_power(x, q))
 
 
 def _searched(
@@ -196,7 +203,7 @@ def _searched(
             actions = range(1, len(game.words[i]))
             return [(g, g) for g in game.gaps(i, [cell.points[0] for cell in others], actions)]
         corners = [gaps(i, cells) for cells in product(*(cell.corners for cell in others))]
-        return [(min(ends)[0], max(ends)[0]) for ends in zip(*corners, strict=True)]
+        return [(min(row)[0], max(row)[0]) for row in zip(*corners, strict=True)]
 
     def loss(box: tuple[_Cell, ...], extreme: Any) -> fmpq:
         """The least or the most that minus the inner product can be."""
@@ -209,22 +216,31 @@ def _searched(
         return found
 
     sizes = [*map(len, game.words)]
+    limits.within(SEARCHED_PROFILES, prod(sizes), "action profiles for the largest radius at q > 0")
     whole = tuple(
         _Cell.spanning([_Cell([[fmpq(a == k) for a in range(n)]], q) for k in range(n)])
         for n in sizes
     )
     upper, witness = ONE, game.towards([1] * len(sizes), ONE)  # a pure profile has no gradient
-    budget, order = budget * _BOXES_PER_UNIT, count()
+    budget, cost, order = budget * _CORNERS_PER_UNIT, 1 + prod(sizes) // 20, count()
+
+    def consider(corner: tuple[_Cell, ...]) -> None:
+        nonlocal upper, witness
+        distance = max(cell.near for cell in corner)
+        if radius <= distance < upper and loss(corner, max) <= 0:
+            upper, witness = distance, [cell.points[0] for cell in corner]
+
+    for points in game.proposals(q) if radius < upper - width else ():
+        consider(tuple(_Cell([point], q) for point in points))
     queue = [(radius, next(order), whole)]
     while queue and queue[0][0] < upper - width and budget > 0:
         box = heappop(queue)[2]
         i = max(range(len(box)), key=lambda i: box[i].longest[0])
         middle, halves = box[i].halves
+        budget -= sizes[i] ** 3 // 20
         for corner in product(*((middle,) if j == i else c.corners for j, c in enumerate(box))):
-            budget -= 1
-            distance = max(cell.near for cell in corner)
-            if radius <= distance < upper and loss(corner, max) <= 0:
-                upper, witness = distance, [cell.points[0] for cell in corner]
+            budget -= cost
+            consider(corner)
         for part in ((*box[:i], half, *box[i + 1 :]) for half in halves):
             if max(cell.far for cell in part) >= radius and loss(part, min) <= 0:
                 heappush(queue, (max(radius, *(cell.near for cell in part)), next(order), part))

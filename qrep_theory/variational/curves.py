@@ -10,15 +10,18 @@ from typing import Any, NamedTuple
 import sympy
 from flint import fmpq
 
+from qrep_theory.errors import ModelError
 from qrep_theory.exact.reading import number
 from qrep_theory.exact.scalars import ONE, ZERO, Scalar
-from qrep_theory.exact.writing import to_sympy
+from qrep_theory.exact.writing import decimal_text, short, to_sympy
 from qrep_theory.model.profile import Profile
 from qrep_theory.play.equivalence import distinguishing_events
 from qrep_theory.report import Block, Grid, Line, Result, unlisted
 from qrep_theory.variational.gradients import terms
 from qrep_theory.variational.tables import brief, drawn
-from qrep_theory.variational.transform import Powers, check_size, product_sign
+from qrep_theory.variational.transform import Powers, check_size, product_bounds
+
+_WRITTEN_BITS = 4_000  # of the numbers in an irrational inner product
 
 
 class Shift(NamedTuple):
@@ -46,22 +49,28 @@ class Transfer:
 class Witness:
     """A rational `profile` outside S(pi*), at which the `inner_product` is not negative.
 
-    `distance` is the most by which one of its weights differs from that of pi*.
+    `distance` is the most by which one of its weights differs from that of pi*. `decimal` gives the
+    inner product to six digits; the exact one is None if it is both irrational and very long.
     """
 
     distance: sympy.Expr
-    inner_product: sympy.Expr
+    inner_product: sympy.Expr | None
+    decimal: str
     profile: Profile = unlisted(repr=False)
 
     @classmethod
     def checked(cls, profile: Profile, centre: Profile, q: fmpq, space: str) -> Witness:
         """Compute afresh, from the profile as it will be saved, that it is a witness."""
         shares = terms(profile, centre, space)
-        is_outside = distinguishing_events(profile, centre) is not None
-        if not is_outside or product_sign(shares, q) not in (0, 1):
+        least, most = product_bounds(shares, q)
+        if least < 0 or distinguishing_events(profile, centre) is None:
             raise AssertionError("a witness against C(ii) fails its exact check")
         distance = max(abs(offset) for share in shares for offset in share.offsets)
-        return cls(to_sympy(distance), Powers(q).inner_product(shares), profile)
+        bits = max(x.height_bits() for share in shares for column in share for x in column)
+        exact = to_sympy(least) if least == most else None
+        if exact is None and bits * q.ceil() <= _WRITTEN_BITS:
+            exact = Powers(q).inner_product(shares)
+        return cls(to_sympy(distance), exact, decimal_text((least + most) / 2), profile)
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,7 +103,10 @@ class Curve(Result):
 
     def at(self, t: Any = "t") -> Profile:
         """The profile at a number or a symbol."""
-        return moved(self.centre, self.tables, self.shifts, number(t))
+        t = number(t)
+        if isinstance(t, fmpq) and not 0 <= t <= number(self.t_max):
+            raise ModelError(f"t must be from 0 to {short(self.t_max)}, not {short(t)}")
+        return moved(self.centre, self.tables, self.shifts, t)
 
     def witness(self, q: fmpq, within: fmpq) -> Witness:
         """The point at the largest power of 1/10 that moves no weight by more than `within`."""

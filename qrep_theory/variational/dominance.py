@@ -70,7 +70,7 @@ class Leads:
                 pending += [{**partial, branch: action} for action in liked_last]
 
     def settling(self, partial: Partial, others: Collection[int]) -> Iterator[Partial]:
-        """Each extension that settles both plays when only these `others` leave their own tables."""
+        """Each extension that settles both plays when only these `others` change tables."""
 
         def missing(table: Partial) -> tuple[Key, range] | None:
             for movers in ({self.player, *others}, others):

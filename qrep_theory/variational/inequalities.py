@@ -90,13 +90,12 @@ class Conditions(Result):
 
 
 def _number(x: sympy.Expr) -> str:
-    if not x.is_Rational:
-        return f"about {decimal_text(x)}"
     return short(x) if x.q <= 1000 or "~" in short(x) else f"{short(x)} ({decimal_text(x, 4)})"
 
 
 def _witness(witness: Witness) -> Line:
-    product = _number(witness.inner_product)
+    exact = witness.inner_product
+    product = _number(exact) if exact is not None and exact.is_Rational else f"~{witness.decimal}"
     return Line("Witness at distance ", witness.distance, ", with inner product ", product)
 
 

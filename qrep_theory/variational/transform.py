@@ -13,12 +13,12 @@ from flint import arb, ctx, fmpq
 from qrep_theory import limits
 from qrep_theory.errors import ModelError, located
 from qrep_theory.exact.reading import number
-from qrep_theory.exact.scalars import ZERO, Scalar, sign, total
+from qrep_theory.exact.scalars import ZERO, Scalar, total
 from qrep_theory.exact.writing import short, to_sympy
 
 LARGEST_Q = 1_000
 WITNESS_DIGITS = 300_000
-SIGN_BITS = 1 << 21  # of the enclosures that decide a sign at a fractional q
+SIGN_BITS = 1 << 22  # of the enclosures that decide a sign at a fractional q
 _EXPANDED_Q = 8  # higher powers of symbols are left as powers
 _TAME_BITS = 64  # SymPy factorises what it takes a root of, so longer numbers are left alone
 _TAME_ROOT = 100
@@ -129,21 +129,27 @@ def ball_power(p: fmpq, q: fmpq) -> arb:
     return arb(p) ** arb(q) if p else arb(0)
 
 
-def product_sign(terms: Sequence[Term], q: fmpq, bits: int = SIGN_BITS) -> int | None:
-    """The sign of the inner product; None if irrational weights cancel to within ``2**-bits``."""
+def product_bounds(terms: Sequence[Term], q: fmpq) -> tuple[fmpq, fmpq]:
+    """Rationals around the inner product. They agree to nine digits, if `SIGN_BITS` are enough."""
     if is_whole(q):
-        return sign(total(term.product(int(q)) for term in terms))
+        return (total(term.product(int(q)) for term in terms),) * 2
     precision = 64
-    while precision <= bits:
+    while True:
         with ctx.workprec(precision):
             ball = sum((term.product(q) for term in terms), arb(0))
-        if ball.is_zero() or not ball.contains(0):
-            return (ball > 0) - (ball < 0)
+        if ball.rel_accuracy_bits() > 32 or precision >= SIGN_BITS:
+            return ends(ball)
         precision *= 4
-    return None
+
+
+def ends(ball: arb) -> tuple[fmpq, fmpq]:
+    middle, radius = (
+        m * fmpq(2) ** int(e) for m, e in (ball.mid().man_exp(), ball.rad().man_exp())
+    )
+    return middle - radius, middle + radius
 
 
 def check_size(t: fmpq, power: int, q: fmpq) -> None:
     """Refuse a weight ``t**power`` whose q-th power would be too long to work with."""
     digits = t.height_bits() * power * (int(q.ceil()) + 1) * 3 // 10
-    limits.within(WITNESS_DIGITS, digits, "digits in the weights of a witness")
+    limits.within(WITNESS_DIGITS, digits, "digits in the weights of a witness, at this q")

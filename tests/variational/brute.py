@@ -153,10 +153,13 @@ def audit(form, centre, q, rng, samples=12, **options):
     gradients = [
         form.gradient(i, centre, 1 if q and not isinstance(q, int) else q) for i in form.players
     ]
-    assert result.C1 == all(
-        v.get(k, 0) <= sum(w * v[x] for x, w in centre[i].items())
-        for i, v in enumerate(gradients)
-        for k in form.words[i]
+    assert (
+        all(
+            v.get(k, 0) <= sum(w * v[x] for x, w in centre[i].items())
+            for i, v in enumerate(gradients)
+            for k in form.words[i]
+        )
+        == result.C1
     )
     if result.C2 is False:
         witness = form.read(result.witness.profile)
@@ -173,7 +176,7 @@ def audit(form, centre, q, rng, samples=12, **options):
             assert alike or form.inner_product(mixes, centre, q) < 0
     if result.strict and q and form.game.players == 2:
         is_pure = all(len(mix) == 1 for mix in centre)
-        assert result.C2 == (
+        assert (
             is_pure
             and all(
                 form.worth(i, k, [{b: 1}] * 2) <= form.worth(i, next(iter(centre[i])), [{b: 1}] * 2)
@@ -181,5 +184,5 @@ def audit(form, centre, q, rng, samples=12, **options):
                 for k in keeping[i]
                 for b in form.words[1 - i]
             )
-        )
+        ) == result.C2
     return result

@@ -53,10 +53,13 @@ def improved(profile, rounds):
 def audit(profile, q, rng):
     result = qt.conditions(profile, q, space="behavioural", within="1/50")
     found = qt.q_gradient(profile, sympy.ceiling(q), space="behavioural")
-    assert result.C1 == all(
-        max(row.values()) <= sum(v * found.weights[i][h][a] for a, v in row.items())
-        for i, rows in enumerate(found.gradient)
-        for h, row in rows.items()
+    assert (
+        all(
+            max(row.values()) <= sum(v * found.weights[i][h][a] for a, v in row.items())
+            for i, rows in enumerate(found.gradient)
+            for h, row in rows.items()
+        )
+        == result.C1
     )
     if result.C2:
         for _ in range(3):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 
@@ -109,8 +110,16 @@ def test_scale_and_near_ties(scale):
     game = dilemma(*(f"{u}*{scale}" for u in (3, 0, 5, 1)))
     for nudge, holds in ("1e-40", True), ("0", False), ("-1e-40", False):
         found = qt.conditions(qt.Profile(game, [GRIM] * 2, f"1/2 + {nudge}"), 0)
-        assert (found.C1, found.C2) == (nudge != "-1e-40", holds)
+        assert (nudge != "-1e-40", holds) == (found.C1, found.C2)
     assert qt.conditions(qt.Profile(game, [GRIM] * 2, "1/2 + 1e-40"), "2/3").C2 is False
+
+
+@pytest.mark.parametrize("q", ["1e-4", "999.5"])
+def test_extreme_exponents(q):
+    found = qt.conditions(qt.Profile(PD, [GRIM] * 2, "9/10"), q)
+    assert Decimal(found.to_json()["witness"]["decimal"]) > 0
+    with pytest.raises(qt.ModelError, match="t must be"):
+        found.curve.at(1)
 
 
 def test_rest_points_that_are_no_equilibria():
