@@ -39,8 +39,11 @@ def pace(work: Callable[[], int]) -> float:
 
 
 def replicator(size: int, steps: int) -> tuple[float, float]:
-    """Steps of both players in a random zero-sum game, which cycles and so never rests."""
-    from nashpy.learning.replicator_dynamics import get_derivative_of_asymmetric_fitness
+    """Steps of both players in a random zero-sum game, which cycles and so never rests.
+
+    The peer's figure is that of the faster of its fields, for one population or for two.
+    """
+    from nashpy.learning import replicator_dynamics as peer
 
     draws = np.random.default_rng(size).integers(1, 10, (size, size))
     table = draws - draws.T if size > 3 else np.array([[0, -1, 2], [1, 0, -3], [-2, 3, 0]])
@@ -52,13 +55,15 @@ def replicator(size: int, steps: int) -> tuple[float, float]:
         assert not run.at_rest  # a run that rests skips its remaining steps
         return steps
 
-    def nashpy() -> int:  # the field alone: no step, and no projection
-        x = np.full(2 * size, 1 / size)
+    def nashpy(field: Callable[..., Any], *arguments: Any) -> int:  # no step, and no projection
         for _ in range(20_000):
-            get_derivative_of_asymmetric_fitness(x, 0, payoffs, losses)
+            field(*arguments)
         return 20_000
 
-    return pace(ours), pace(nashpy)
+    x, both = np.full(size, 1 / size), np.full(2 * size, 1 / size)
+    one = pace(lambda: nashpy(peer.get_derivative_of_fitness, x, 0, payoffs))
+    two = pace(lambda: nashpy(peer.get_derivative_of_asymmetric_fitness, both, 0, payoffs, losses))
+    return pace(ours), max(one, two)
 
 
 def open_spiel_rounds() -> int:

@@ -211,6 +211,8 @@ class Plan:
             profile, target=target, roams=True, **setting, **study.options
         )
         self.space = self.dynamics.space
+        if study.options["among"] != "all" and max(self.space.sizes) == 1:
+            raise ModelError("each player lists one strategy, so there is no other start")
         self.centre = start_of(self.space)
         self.marks = read_marks(steps, _MARKS, len(self.centre))
         self.goal = None if target is None else Class.of(self.space, self.space.point(target))

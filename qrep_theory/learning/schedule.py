@@ -92,6 +92,10 @@ class TheoremCheck(Result):
     caveat: str | None
 
     def report(self) -> list[Block]:
+        return [*map(Line, self.notes())]
+
+    def notes(self) -> list[str]:
+        """The verdict in words, and then any caveat."""
         failed = "; ".join(name for name, holds in self.conditions.items() if holds is False)
         if self.meets:
             line = "The schedule meets the conditions of the convergence theorem."
@@ -100,7 +104,7 @@ class TheoremCheck(Result):
             line += " The bias does not vanish." * (self.bias_exponent == 0)
         else:
             line = "Whether the theorem's conditions hold depends on the estimator's errors."
-        return [Line(line), *([Line(self.caveat)] if self.caveat else [])]
+        return [line, self.caveat] if self.caveat else [line]
 
 
 def check_theorem(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -175,8 +175,12 @@ class Basin(Result):
         each = " in each cell" * (len(self.cells) > 1)
         blocks: list[Block] = [Line(self.starts, f" starts{each}: {how}"), Line(fixed)]
         blocks += [Grid(header, rows[k : k + 40]) for k in range(0, len(rows), 40)]
-        notes = [line for c in self.cells for line in c.schedule.report()[bool(c.schedule.meets) :]]
-        return blocks + list({repr(vars(line)): line for line in notes}.values())
+        checks = [cell.schedule for cell in self.cells]
+        notes = Counter(note for check in checks for note in check.notes()[bool(check.meets) :])
+        for note, count in notes.items():
+            some = f" ({count:,} of {len(self.cells):,} cells)"
+            blocks.append(Line(note, some * (count < len(self.cells))))
+        return blocks
 
 
 def shown(value: Any) -> Any:

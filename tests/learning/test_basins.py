@@ -130,6 +130,7 @@ def test_a_checkpoint_knows_one_estimator_from_another(tmp_path):
         ({"q": []}, "at least one"),
         ({"starts": 10**9}, "too many runs"),
         ({"q": [1, -1]}, "q must"),
+        ({"among": "listed"}, "no other start"),
         ({"confidence": 1}, "below 1"),
     ],
 )
