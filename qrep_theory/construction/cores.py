@@ -138,7 +138,7 @@ class Core:
         # A period that no launched state explains launches state 0, so that no list is empty.
         starts = [fresh or [0] for fresh in starts]
         opening: tuple[int, ...] = (0,)
-        found = spanned(opening, successors, PERFECT_STATES)
+        found = spanned(opening, successors, min(PERFECT_STATES, self.stage.most_states))
         if found is None:
             return None
         profiles, steps = [int(self.table[state[0], PLAY]) for state in found[0]], found[1].tolist()

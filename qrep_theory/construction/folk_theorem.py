@@ -146,7 +146,7 @@ def _designs(box: Target, concept: str, delta: fmpq | None, cap: int) -> Iterato
     if concept != "strict":
         box.require_pure_perfect()
     if delta is not None:
-        box.require_patience(delta, box.mixed_floors if concept == "strict" else floors)
+        box.require_patience(delta, pure=concept != "strict")
     if not cap or (delta is not None and not float(delta)):
         return
     if concept == "strict" and room >= 0:

@@ -16,6 +16,7 @@ from qrep_theory.construction.paths import Goal, Path, walk_values
 from qrep_theory.construction.stage import SLACK, Array, Stage
 
 LONGEST_PUNISHMENT = 1_000
+_FITS = 30  # rounds of lengthening the spells
 _SIGNALS = 150  # random choices of signals of each length
 
 
@@ -143,7 +144,9 @@ class _Scheme:
     def fitted(self, delta: float) -> Core | None:
         """The core with the shortest spells that deter every deviation, if there are any."""
         scheme = self
-        while found := scheme.core(delta):
+        for _ in range(_FITS):
+            if not (found := scheme.core(delta)):
+                break
             core, states = found
             losses, spells = core.losses(delta), list(scheme.spells)
             for k, signal in enumerate(self.signals):
@@ -157,11 +160,8 @@ class _Scheme:
                     )
                     spells[k] = max(spells[k] + 1, _spell(delta, floor, later, bound))
             if spells == list(scheme.spells):
-                return (
-                    Core.trimmed(self.stage, self.path, core.table)
-                    if losses.min() > SLACK
-                    else None
-                )
+                deters = losses.min() > SLACK
+                return Core.trimmed(self.stage, self.path, core.table) if deters else None
             scheme = replace(scheme, spells=spells)
         return None
 
@@ -203,9 +203,8 @@ def _signals(stage: Stage, rng: np.random.Generator) -> Iterator[list[list[int]]
         for _ in range(_SIGNALS):
             yield [rng.choice(len(p), length, p=p / p.sum()).tolist() for p in appeal]
     for s in rng.integers(len(stage.actions), size=_SIGNALS).tolist():
-        t = int(
-            rng.choice(np.flatnonzero((stage.actions != stage.actions[s])[:, stage.movers].all(1)))
-        )
+        opposite = (stage.actions != stage.actions[s])[:, stage.movers].all(axis=1)
+        t = int(rng.choice(np.flatnonzero(opposite)))
         yield [[s, *[t] * (k + 2), s, t, s] for k in range(len(appeal))]
 
 

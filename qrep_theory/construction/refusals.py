@@ -13,10 +13,10 @@ from flint import fmpq
 from qrep_theory.construction.minmax import Minmax, mixed_minmax
 from qrep_theory.construction.paths import Goal
 from qrep_theory.construction.payoffs import minmax_value, point_cell
-from qrep_theory.construction.stage import Stage
+from qrep_theory.construction.stage import Array, Stage
 from qrep_theory.errors import QrepError
 from qrep_theory.exact.programs import Answer, Program
-from qrep_theory.exact.scalars import ONE, ZERO, total
+from qrep_theory.exact.scalars import ZERO, total
 from qrep_theory.exact.writing import to_sympy
 from qrep_theory.report import Block, Line, Result, as_text
 
@@ -67,13 +67,16 @@ class Refusal(QrepError):
         return Refusal, (str(self), self.grounds)
 
 
-def refusal(kind: Kind, *reason: object, proved: bool = True, **evidence: Any) -> Refusal:
-    """A refusal whose reason is given as the cells of a report."""
-    grounds = Grounds(kind, proved, as_text([Line(*reason)]), evidence)
+def refusal(kind: Kind, reason: str, proved: bool = True, **evidence: Any) -> Refusal:
+    grounds = Grounds(kind, proved, reason, evidence)
     return Refusal(str(grounds), grounds)
 
 
-def players_text(players: Sequence[int]) -> str:
+def _text(cell: object) -> str:
+    return as_text([Line(cell)])
+
+
+def _named(players: Sequence[int]) -> str:
     """Some players as a sentence names them."""
     *most, last = (str(i + 1) for i in players)
     return f"players {', '.join(most)} and {last}" if most else f"player {last}"
@@ -122,15 +125,12 @@ class Target:
         """Aim as near the point as two thirds of the room above the floors allow."""
         stage, margin = self.stage, self.room(floors) * 2 / 3
         weights = self._nearest({i: floor + margin for i, floor in floors.items()})[1].point[:-1]
-        lower, upper = (
-            np.array(
-                [
-                    float(min(max(stage.scaled(i, t + step), -ONE), 2))
-                    for i, t in enumerate(self.point)
-                ]
-            )
-            for step in (-self.tolerance, self.tolerance)
-        )
+
+        def corner(step: fmpq) -> Array:
+            scaled = [stage.scaled(i, t + step) for i, t in enumerate(self.point)]
+            return np.array(scaled, object).clip(-1, 2).astype(float)
+
+        lower, upper = corner(-self.tolerance), corner(self.tolerance)
         levels = [float(floors.get(i, ZERO)) for i in range(stage.game.players)]
         return Goal(stage, lower, upper, np.array(levels), np.array([*map(float, weights)]))
 
@@ -142,15 +142,12 @@ class Target:
             bound = max(
                 total(d * u for d, u in zip(direction, row, strict=True)) for row in payoffs
             )
-            shown = tuple(map(to_sympy, direction))
+            shown, least = tuple(map(to_sympy, direction)), bound + distance - self.tolerance
             raise refusal(
                 "infeasible",
-                *("the nearest feasible payoff is ", distance, " away. In the direction "),
-                *(point_cell(shown), " no stage payoff is beyond ", bound),
-                *(
-                    ", and every payoff within the tolerance is at least ",
-                    bound + distance - self.tolerance,
-                ),
+                f"the nearest feasible payoff is {_text(distance)} away. In the direction "
+                f"{_text(point_cell(shown))} no stage payoff is beyond {_text(bound)}, and every "
+                f"payoff within the tolerance is at least {_text(least)}",
                 direction=shown,
                 bound=to_sympy(bound),
                 distance=to_sympy(distance),
@@ -164,8 +161,8 @@ class Target:
             values = [minmax_value(self.mixed[i]) for i in players]
             raise refusal(
                 "minmax",
-                f"no feasible payoff within the tolerance {'reaches' if room else 'is above'} ",
-                *(f"the mixed minmax of {players_text(players)}, namely ", values),
+                f"no feasible payoff within the tolerance {'reaches' if room else 'is above'} "
+                f"the mixed minmax of {_named(players)}, namely {_text(values)}",
                 proved=bool(room),
                 players=players,
                 minmax=values,
@@ -177,30 +174,24 @@ class Target:
             players = sorted({j for i in blamed for j in self.alike[i]})
             floors = [stage.lows[i] + stage.spans[i] * self.perfect_floors[i] for i in players]
             shared = any(self.perfect_floors[i] > self.pure_floors[i] for i in players)
-            why = (
-                "players with equivalent payoffs are punished together"
-                if shared
-                else "the pure minmax"
-            )
+            why = "equivalent payoffs are punished together" if shared else "the pure minmax"
             raise refusal(
                 "impossible",
-                *(
-                    f"every pure perfect equilibrium gives {players_text(players)} at least ",
-                    floors,
-                ),
-                f" ({why}), and no feasible payoff within the tolerance does; ",
+                f"every pure perfect equilibrium gives {_named(players)} at least {_text(floors)} "
+                f"({why}), and no feasible payoff within the tolerance does; "
                 "try the concept strict",
                 players=players,
                 floors=[*map(to_sympy, floors)],
             )
 
-    def require_patience(self, delta: fmpq, floors: Floors) -> None:
+    def require_patience(self, delta: fmpq, pure: bool) -> None:
         """Refuse if the profiles that can be enforced at this discount factor miss the target.
 
         A path is pure, and can use a profile only if the best payoff on the path, against the
         floor, outweighs the gain from a best reply.
         """
         stage, movers = self.stage, self.stage.movers
+        floors = self.perfect_floors if pure else self.mixed_floors
         gains = (1 - delta) * (stage.exact_replies - stage.exact)[:, movers]
         usable = np.arange(len(gains))
         while len(usable):
@@ -213,9 +204,9 @@ class Target:
             usable = usable[deterred]
         raise refusal(
             "impossible",
-            *("at discount factor ", delta, f" no punishment enforces more than {len(usable):,} "),
-            f"of the {len(gains):,} action profiles, and no average of their payoffs is within ",
-            "the tolerance",
+            f"at discount factor {_text(delta)}, {'pure ' * pure}punishments enforce at most "
+            f"{len(usable):,} of the {len(gains):,} action profiles, and no average of their "
+            "payoffs is within the tolerance",
             profiles=[*map(stage.game.label, usable.tolist())],
         )
 

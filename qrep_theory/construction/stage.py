@@ -74,6 +74,11 @@ class Stage:
         """The players who have a choice."""
         return [i for i, size in enumerate(self.game.shape) if size > 1]
 
+    @property
+    def most_states(self) -> int:
+        """Of an automaton whose transitions `verify` can still list."""
+        return limits.TRANSITIONS // len(self.game.profiles)
+
     def switched(self, profiles: Any, player: int) -> Array:
         """The profiles that a player can turn these into, along a new last axis."""
         shape = self.game.shape

@@ -8,7 +8,7 @@ only on the remembered periods, so they are the states of an automaton of that r
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, cached_property
 
@@ -39,11 +39,9 @@ def trigger_designs(search: Search, threats: Threats) -> Iterator[Design]:
             for delta in discounts:
                 paths = [path for path in search.paths(delta) if path.recall <= recall]
                 tries = [(path, tactic) for path in paths[:_TRIES] for tactic in tactics]
-                for key in (
-                    key
-                    for key in tries[: _TRIES if recall < 5 else len(tactics) + 1]
-                    if key not in outgrown
-                ):
+                for key in tries[: _TRIES if recall < 5 else len(tactics) + 1]:
+                    if key in outgrown:
+                        continue
                     if key not in built:
                         built[key] = _Trigger.of(*key, recall)
                     if not (trigger := built[key]):
@@ -57,11 +55,15 @@ def trigger_designs(search: Search, threats: Threats) -> Iterator[Design]:
 
 @dataclass(frozen=True, eq=False)
 class _Tactic:
-    """Each player's own threat, and a `score` for any threat against a group: lower is better."""
+    """Each player's own threat, and a `score` for any threat against a group: lower is better.
+
+    The punishment of a `standing` player is always believed, which saves counting its age.
+    """
 
     threats: Threats
     own: tuple[int, ...]
     score: Callable[[Sequence[int]], Array]
+    standing: int | None = None
 
     @cached_property
     def zones(self) -> list[Array]:
@@ -79,7 +81,8 @@ class _Tactic:
                 return int(self.score(stage.movers).argmin())
             # A player who cannot keep play in all the zones is a suspect by mere chance.
             common = np.logical_and.reduce([self.zones[i] for i in believed])
-            suspects = [i for i in believed if self._can_force(i, common)] or list(believed)
+            suspects = [i for i in believed if self._can_force(i, common)]
+            suspects = suspects or [i for i in believed if i != self.standing]
             if len(suspects) == 1:
                 return self.own[suspects[0]]
             scores = self.score(suspects)
@@ -108,7 +111,11 @@ def _tactics(goal: Goal, threats: Threats, costs: Sequence[float]) -> list[_Tact
         for own in (common,) * len(aim), tuple(int(score([i]).argmin()) for i in range(len(aim))):
             if all(shares[own[i], i] < 1 for i in movers):
                 found[own] = _Tactic(threats, own, score)
-    return list(found.values())
+    tactics = list(found.values())
+    for tactic in tactics[-1:]:
+        if needy := [i for i in movers if threats.spreads[tactic.own[i]] and len(movers) > 2]:
+            tactics.append(replace(tactic, standing=min(needy, key=(aim - goal.floors).item)))
+    return tactics
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,9 +131,10 @@ class _Trigger:
     def of(cls, path: Path, tactic: _Tactic, recall: int) -> _Trigger | None:
         threats, stage, size = tactic.threats, tactic.threats.stage, len(path.word)
         sequels = np.full((size + len(stage.movers), len(stage.actions)), -1)
-        for k, i in enumerate(stage.movers, size):
+        zones = [tactic.zones[i] | (i == tactic.standing) for i in stage.movers]
+        for k, (i, zone) in enumerate(zip(stage.movers, zones, strict=True), size):
             sequels[np.arange(size)[:, None], stage.switched(np.array(path.word), i)] = k
-            sequels[k, tactic.zones[i]] = k
+            sequels[k, zone] = k
         sequels[range(size), path.word] = path.nexts
         columns, kinds = kinds_of_input(sequels)
         inputs, stories = np.nonzero(columns >= 0)
@@ -149,10 +157,10 @@ class _Trigger:
         opening = [
             recall,
             *[0] * (size - 1),
-            *(recall * tactic.zones[i].all() for i in stage.movers),
+            *(recall * zone.all() for zone in zones),
         ]
         start = np.array(opening, np.int16).tobytes()
-        found = spanned(start, successors, TRIGGER_STATES)
+        found = spanned(start, successors, min(TRIGGER_STATES, stage.most_states))
         return found and cls(path, tactic, np.array([*map(play, found[0])]), found[1][:, kinds])
 
     @cached_property
