@@ -20,7 +20,10 @@ from .errors import Undecided as Undecided
 from .files.loading import load as load
 from .files.loading import save as save
 from .learning.basins import basin as basin
+from .learning.flows import flow as flow
 from .learning.replicator import learn as learn
+from .learning.tabular import q_learning as q_learning
+from .learning.validation import cross_validate as cross_validate
 from .model.game import Game as Game
 from .model.game import Private as Private
 from .model.game import Public as Public
@@ -38,5 +41,6 @@ from .regions.patience import limit_value as limit_value
 from .regions.question import region as region
 from .survey.batches import verify_batch as verify_batch
 from .survey.censuses import census as census
+from .variational.gradients import inner_product as inner_product
 from .variational.gradients import q_gradient as q_gradient
 from .variational.inequalities import conditions as conditions

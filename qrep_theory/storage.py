@@ -7,7 +7,7 @@ import os
 import tomllib
 import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -18,6 +18,7 @@ from qrep_theory.errors import ModelError, QrepError, located, quoted
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+MODELS, TABLES, FIGURES = ("toml", "json"), ("csv", "json"), ("png", "pdf", "svg")
 _LOOKALIKES = "\u00a0\u201c\u201d\u2212"  # what word processors make of spaces, quotes and minus
 
 
@@ -42,7 +43,7 @@ def read_text(path: FilePath) -> str:
 
 def read_data(path: FilePath) -> Any:
     """The data of a TOML or JSON file, with decimals as they were typed."""
-    kind, text = data_format(path), read_text(path)
+    kind, text = _kind(path, MODELS), read_text(path)
     try:
         if kind == "toml":
             return tomllib.loads(text, parse_float=Decimal)
@@ -68,11 +69,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def data_format(path: FilePath) -> str:
+def _kind(path: FilePath, kinds: Sequence[str]) -> str:
     kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in ("toml", "json"):
-        raise ModelError("the name of a model file must end in .toml or .json")
+    if kind not in kinds:
+        *others, last = (f".{kind}" for kind in kinds)
+        raise ModelError(f"the name must end in {', '.join(others)} or {last}")
     return kind
+
+
+def writable(path: FilePath, kinds: Sequence[str] = MODELS) -> str:
+    """The extension of a file to be written. Ask before long work, to learn that it cannot be."""
+    with about_file(path):
+        if not Path(path).resolve().parent.is_dir():
+            raise ModelError("its folder does not exist")
+        return _kind(path, kinds)
 
 
 @contextmanager
@@ -101,7 +111,6 @@ def write_data(data: dict[str, Any], path: FilePath) -> None:
     """Write TOML or JSON, by the extension."""
     import tomli_w
 
-    with about_file(path):
-        is_toml = data_format(path) == "toml"
+    is_toml = writable(path) == "toml"
     text = tomli_w.dumps(data) if is_toml else json.dumps(data, indent=1, ensure_ascii=False) + "\n"
     write_text(text, path)

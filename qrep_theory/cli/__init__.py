@@ -17,7 +17,7 @@ _MODULES = {
     "regions": ["region", "limit"],
     "variational": ["gradient", "conditions"],
     "construction": ["folk", "payoffs"],
-    "learning": ["learn", "basin"],
+    "learning": ["learn", "flow", "q-learning", "basin"],
     "survey": ["census", "batch"],
     "catalog": ["examples", "convert"],
 }

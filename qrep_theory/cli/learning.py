@@ -12,6 +12,7 @@ import qrep_theory
 from qrep_theory.cli.options import model_command, output_option, player_index, show
 from qrep_theory.files.loading import load
 from qrep_theory.model.profile import Profile
+from qrep_theory.storage import FIGURES, writable
 
 _Decorator = Callable[[Any], Any]
 
@@ -107,9 +108,7 @@ def _answer(function: Callable[..., Any], profile: Profile, as_json: bool, **opt
         for player, name, amount in entries:
             options["bias"][player_index(profile, player)][name] = amount
     if figure is not None:
-        from qrep_theory.plots.learning import check_figure
-
-        check_figure(figure)
+        writable(figure, FIGURES)
     result = function(profile, progress=not options.pop("quiet"), **options)
     if verifies:
         verdicts = result.verify(*filter(None, [options.get("denominator")]))

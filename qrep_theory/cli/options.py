@@ -15,7 +15,7 @@ from qrep_theory.errors import ModelError, quoted
 from qrep_theory.files.loading import load
 from qrep_theory.model.profile import Profile
 from qrep_theory.report import Result
-from qrep_theory.storage import about_file, data_format
+from qrep_theory.storage import writable
 
 CONCEPT = click.Choice(
     ["equilibrium", "strict", "nash", "perfect", "strict_perfect"], case_sensitive=False
@@ -83,8 +83,7 @@ def output_option(help: str, required: bool = False) -> Callable[..., Any]:
 
     def checked(_ctx: click.Context, _option: click.Parameter, path: str | None) -> str | None:
         if path is not None:
-            with about_file(path):
-                data_format(path)
+            writable(path)
         return path
 
     return click.option(

@@ -39,7 +39,7 @@ def believing(
     room: int,
     settled: Callable[[int], Move] | None = None,
 ) -> Graph:
-    """The process whose states are beliefs, while their supports fit in `room` together.
+    """The process whose states are beliefs, while they fit in `room` together.
 
     A belief that does not fit is split into its states. Each is then believed for sure or, given
     `settled`, stands as a bare number and makes the move ``settled(state)`` ever after.
@@ -51,9 +51,10 @@ def believing(
     def split(belief: Belief) -> Sequence[tuple[Any, Scalar]]:
         nonlocal room
         if len(belief) > 1 and belief not in kept:
-            if len(belief) > room:
+            size = sum(1 + len(str(p)) // 16 for _, p in belief)  # long digits slow exact solves
+            if size > room:
                 return belief if settled else [(((s, ONE),), p) for s, p in belief]
-            room -= len(belief)
+            room -= size
             kept.add(belief)
         return [(belief, ONE)]
 

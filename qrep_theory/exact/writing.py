@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any
 
@@ -55,8 +56,18 @@ def _expression(polynomial: Polynomial, symbols: list[sympy.Symbol]) -> sympy.Ex
     )
 
 
-class _ExactPrinter(StrPrinter):
-    """SymPy's syntax, with digits from FLINT: Python refuses to print very long integers."""
+class _Printer(StrPrinter):
+    def doprint(self, expr: Any) -> str:
+        allowed = sys.get_int_max_str_digits()
+        sys.set_int_max_str_digits(0)  # SymPy orders the terms of a sum by their text
+        try:
+            return super().doprint(expr)
+        finally:
+            sys.set_int_max_str_digits(allowed)
+
+
+class _ExactPrinter(_Printer):
+    """SymPy's syntax, with digits from FLINT, which is far quicker on long integers."""
 
     def _print_Rational(self, x: Any) -> str:
         return str(fmpq(x.p, x.q))
@@ -64,7 +75,7 @@ class _ExactPrinter(StrPrinter):
     _print_Integer = _print_Rational
 
 
-class _ShortPrinter(StrPrinter):
+class _ShortPrinter(_Printer):
     def _print_Rational(self, x: Any) -> str:
         return short(x)
 

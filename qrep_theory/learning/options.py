@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import prod
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +19,7 @@ from qrep_theory.learning.space import Space
 from qrep_theory.model.names import Names
 from qrep_theory.model.profile import Profile
 from qrep_theory.model.strategies import read_recall
-from qrep_theory.storage import FilePath, about_file, data_format
+from qrep_theory.storage import FilePath, writable
 
 _ALL_ANYWAY = 20_000  # pure profiles, up to which strategies that keep weight 0 are listed too
 
@@ -151,12 +150,4 @@ def check_output(output: FilePath | None, denominator: object = None) -> None:
     if denominator is not None:
         whole(denominator, "the denominator", least=1)
     if output is not None:
-        with about_file(output):
-            data_format(output)
-        check_folder(output)
-
-
-def check_folder(path: FilePath) -> None:
-    with about_file(path):
-        if not Path(path).resolve().parent.is_dir():
-            raise ModelError("its folder does not exist")
+        writable(output)

@@ -1,1 +1,5 @@
 """Figures. Each function returns Matplotlib axes, and users' text in them stays text."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,8 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-from qrep_theory.errors import ModelError
-from qrep_theory.storage import FilePath, replacing
+from qrep_theory.storage import FIGURES, FilePath, replacing, writable
 
 
 def canvas(ax: Axes | None, size: tuple[float, float] = (6, 4.5)) -> Axes:
@@ -23,8 +22,6 @@ def literal(text: object) -> str:
 
 def save_figure(ax: Any, path: FilePath) -> None:
     """Write the figure that holds `ax`, in the format of the extension, whole or not at all."""
+    writable(path, FIGURES)
     with replacing(path) as scratch:
-        formats = ax.figure.canvas.get_supported_filetypes()
-        if scratch.suffix.lower().removeprefix(".") not in formats:
-            raise ModelError("the name of a figure must end in .png, .pdf or .svg")
         ax.figure.savefig(scratch, dpi=150)

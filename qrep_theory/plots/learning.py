@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
 
 from qrep_theory.errors import ModelError
 from qrep_theory.learning.arrays import Array
-from qrep_theory.learning.options import check_folder, chosen
+from qrep_theory.learning.options import chosen
 from qrep_theory.plots.canvas import canvas, literal
 from qrep_theory.plots.portraits import draw_path
-from qrep_theory.storage import FilePath, about_file
 
 if TYPE_CHECKING:
     from qrep_theory.learning.runs import Run
@@ -95,11 +92,3 @@ def _is_front_loaded(times: Array, points: Array) -> bool:
     travel = np.abs(np.diff(points, axis=0)).sum(axis=1)
     early = travel[times[1:] <= times[-1] / 20].sum()
     return bool(times[-1] >= 100 and (early > travel.sum() / 2 or times[-1] > 1e12))
-
-
-def check_figure(path: FilePath) -> None:
-    """Refuse, before a long run, a name that no figure can be saved under."""
-    check_folder(path)
-    with about_file(path):
-        if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-            raise ModelError("the name of a figure must end in .png, .pdf or .svg")

@@ -26,8 +26,8 @@ from qrep_theory.model.data import to_data
 from qrep_theory.model.names import listed
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.report import Block, Grid, Line
-from qrep_theory.storage import FilePath
-from qrep_theory.survey.exports import Tabular, table_format
+from qrep_theory.storage import TABLES, FilePath, writable
+from qrep_theory.survey.exports import Tabular
 from qrep_theory.sweeps import sweep
 
 PROFILES = 200_000
@@ -168,7 +168,7 @@ def verify_batch(
     scope = read_scope(deviations)
     options = read_concepts(concepts), scope, bool(behavioural), whole(budget, "budget")
     if output is not None:
-        table_format(output)
+        writable(output, TABLES)
     named = _named(profiles, discount)
     size = min(_TASK, 1 + len(named) // 64)
     answers = sweep(

@@ -23,11 +23,10 @@ from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.model.strategies import read_recall
 from qrep_theory.regions.intervals import Region
 from qrep_theory.regions.question import region
-from qrep_theory.storage import FilePath
+from qrep_theory.storage import TABLES, FilePath, writable
 from qrep_theory.survey.arena import Arena
 from qrep_theory.survey.classes import Census, CensusClass, Member, members_of
 from qrep_theory.survey.cubes import choices
-from qrep_theory.survey.exports import table_format
 from qrep_theory.survey.pruning import Question
 from qrep_theory.survey.search import STEPS, Group, Runner, merged
 from qrep_theory.survey.symmetry import require_symmetry
@@ -97,7 +96,7 @@ def census(
     budget, limit = whole(budget, "budget"), whole(limit, "limit", 1)
     listed = None if listed is None else whole(listed, "listed")
     if output is not None:
-        table_format(output)
+        writable(output, TABLES)
     if symmetric:
         require_symmetry(model, recalls)
     arena = Arena(model, recalls, bool(symmetric))

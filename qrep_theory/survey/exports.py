@@ -6,14 +6,12 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import sympy
 
-from qrep_theory.errors import ModelError
 from qrep_theory.exact.writing import exact_text
 from qrep_theory.report import Result
-from qrep_theory.storage import FilePath, about_file, write_text
+from qrep_theory.storage import TABLES, FilePath, writable, write_text
 
 _VERDICTS = {True: "true", False: "false", None: "undecided"}
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # the last four are their full-width forms
@@ -35,21 +33,10 @@ class Tabular(Result):
 
     def save(self, path: FilePath) -> None:
         """Write CSV or JSON, by the extension."""
-        if table_format(path) == "csv":
+        if writable(path, TABLES) == "csv":
             write_text(self.to_csv(), path)
         else:
             write_text(json.dumps(self.to_json(), indent=1, ensure_ascii=False) + "\n", path)
-
-
-def table_format(path: FilePath) -> str:
-    """The format in which to write `path`. Ask before long work, to learn that it cannot be."""
-    kind = Path(path).suffix.lower().removeprefix(".")
-    with about_file(path):
-        if kind not in ("csv", "json"):
-            raise ModelError("the name of a table must end in .csv or .json")
-        if not Path(path).resolve().parent.is_dir():
-            raise ModelError("its folder does not exist")
-    return kind
 
 
 def _cell(value: object) -> object:

@@ -16,7 +16,7 @@ from qrep_theory.exact.writing import decimal_text, short, to_sympy
 from qrep_theory.model.data import save
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.report import Block, Grid, Line, Result, unlisted
-from qrep_theory.storage import FilePath, about_file, data_format
+from qrep_theory.storage import FilePath, writable
 from qrep_theory.variational import behavioural, long_recall, mixed
 from qrep_theory.variational.brackets import Bracket, bracket
 from qrep_theory.variational.curves import Curve, Witness
@@ -140,8 +140,7 @@ def conditions(
     within = fmpq(1, 10) if within is None else _positive(within, "within")
     width = None if width is None else _positive(width, "width")
     if output is not None:
-        with about_file(output):
-            data_format(output)
+        writable(output)
     profile, space = in_space(as_profile(profile, discount).played().numeric(), space)
     if profile.tremble and not profile.tremble.own:
         raise ModelError("the conditions need values that count a player's own trembles")

@@ -142,7 +142,7 @@ def test_bad_files(old, new, message):
         ("value absent.toml", "absent.toml: No such file"),
         ("best-response m.toml --player 0", "from 1 to 2"),
         ("best-response m.toml --player 1 -o out.txt", "must end in .toml or .json"),
-        ("best-response m.toml --player 1 -o absent/out.toml", "No such file"),
+        ("best-response m.toml --player 1 -o absent/out.toml", "folder does not exist"),
         ("verify m.toml --certificate ./m.toml", "would overwrite the model"),
         ("value m.toml --discount 1", "below 1"),
         ("value m.toml --set x=1", 'no symbol "x"'),

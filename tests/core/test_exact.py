@@ -91,6 +91,8 @@ def test_long_numbers_are_kept_whole_and_shown_short():
     assert number(exact_text(to_sympy(number(text)))) == number(text)
     assert short(number(text)).startswith("~0.3")
     assert len(short(number(text))) < 40
+    power = to_sympy(number(text)) ** sympy.Symbol("q") + sympy.Symbol("x")
+    assert text in exact_text(power)
 
 
 def random_chain(rng, n, scale):
