@@ -132,7 +132,8 @@ class Goal:
             late = (1 - delta) * delta ** (length - 1) * stage.payoffs[letters]
             totals = sums[:, -1, None] + late
             errors = np.square(totals - (1 - delta**length) * aim).sum(axis=-1).ravel()
-            best = np.argsort(errors, kind="stable")[: max(_POOL // len(letters), 2 * _KEPT)]
+            pool = _POOL if length <= _SHORT else _POOL // 3
+            best = np.argsort(errors, kind="stable")[: max(pool // len(letters), 2 * _KEPT)]
             stems, last = np.divmod(best, len(letters))
             words = np.column_stack([words[stems], letters[last]])
             sums = np.concatenate([sums[stems], totals[stems, last, None]], axis=1)
@@ -140,10 +141,11 @@ class Goal:
             hits = self.is_met(sums[:, :-1] + (sums[:, -1:] - sums[:, :-1]) / laps)
             found = []
             for loop in np.flatnonzero(hits.any(axis=0)).tolist():
-                chosen = words[hits[:, loop]]
-                margins = self.margins(chosen, loop, delta).tolist()
-                found += [(m, w, loop) for m, w in zip(margins, chosen.tolist(), strict=True)]
-            enforceable += sum(margin > SLACK for margin, _, _ in found)
+                chosen = words[hits[:, loop]][: None if length <= _SHORT else _KEPT]
+                margins = self.margins(chosen, loop, delta)
+                best = np.argsort(-margins, kind="stable")[: min(_KEPT, (margins > SLACK).sum())]
+                found += [(margins[k], chosen[k].tolist(), loop) for k in best]
+            enforceable += len(found)
             yield from sorted(found, reverse=True)[:_KEPT]
 
     def _tracking(self, delta: float, ending: list[int]) -> Iterator[_Found]:
