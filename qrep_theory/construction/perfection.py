@@ -15,7 +15,7 @@ from qrep_theory.construction.cores import Core
 from qrep_theory.construction.designs import Design
 from qrep_theory.construction.paths import Path
 from qrep_theory.construction.recipes import common_threat, signalled
-from qrep_theory.construction.searches import Search
+from qrep_theory.construction.searches import USUAL, Search
 from qrep_theory.construction.stage import Array
 
 ANNEALED_PATH = 24  # periods of the longest path for which small cores are sought
@@ -43,14 +43,15 @@ def perfect_designs(search: Search) -> Iterator[Design]:
 
 
 def _built_cores(search: Search) -> Iterator[tuple[Core, float]]:
-    """The cores of the recipes, smallest first. Patience is spent only while they are large."""
+    """The cores of the recipes, smallest first. Unusual patience is spent only on large ones."""
     discounts = [*chain(*search.discounts)]
-    for recipe, tried in (common_threat, discounts), (signalled, discounts[-7:]):
+    for recipe, tried in (common_threat, discounts), (signalled, discounts[-6:]):
         made: list[tuple[Core, float]] = []
         for delta in tried:
             cores = recipe(search.goal, search.paths(delta), delta)
             made += [(core, delta) for core in cores if core.deters(delta)]
-            if any(len(core.table) <= _MODEST and core.depth for core, _ in made):
+            modest = (core for core, _ in made if len(core.table) <= _MODEST)
+            if delta >= USUAL[-1] and any(core.depth for core in modest):
                 break
         made.sort(key=lambda found: len(found[0].table))
         del made[bisect(list(accumulate(len(c.table) ** 3 for c, _ in made)), _DEPTH_WORK) :]
