@@ -15,7 +15,7 @@ from typing import Any
 from flint import fmpq, fmpq_poly
 
 from qrep_theory.exact.germs import Germ, Probe
-from qrep_theory.exact.roots import Root, between, enclosure, real_roots
+from qrep_theory.exact.roots import Root, between, narrowed, real_roots
 from qrep_theory.exact.scalars import ONE, ZERO, Scalar
 from qrep_theory.model.machine import Machine
 from qrep_theory.model.profile import Profile
@@ -64,10 +64,7 @@ class Curve:
         """The best probability, or a rational next to it, and an upper bound on the value."""
         slope = self.num.derivative() * self.den - self.num * self.den.derivative()
         turns = real_roots([slope], ZERO, ONE)
-        for root in turns:
-            while isinstance(root, Root) and root.high - root.low > fmpq(1, 10**15):
-                root.narrow()
-        points = [ZERO, ONE, *(enclosure(x)[0] for x in turns)]
+        points = [ZERO, ONE, *(narrowed(x, 15) for x in turns)]
         best = max(points, key=self)
         upper, step = self(best), (self(best) - min(map(self, points))) / 10**30
         while any(self(x) > upper for x in self.samples(upper)):

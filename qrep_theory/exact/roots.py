@@ -79,6 +79,13 @@ def enclosure(x: Point) -> tuple[fmpq, fmpq]:
     return (x.low, x.high) if isinstance(x, Root) else (x, x)
 
 
+def narrowed(x: Point, digits: int) -> fmpq:
+    """A rational that agrees with a point to this many significant digits."""
+    while isinstance(x, Root) and (x.high - x.low) * 10**digits > abs(x.low):
+        x.narrow()
+    return enclosure(x)[0]
+
+
 def compare(x: Point, y: Point) -> int:
     """The sign of ``x - y``."""
     if not isinstance(x, Root):

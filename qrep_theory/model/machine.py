@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
 from qrep_theory import limits
@@ -15,6 +16,8 @@ from qrep_theory.model.seat import Lottery, Seat, Window
 from qrep_theory.report import Block, Displayed, Grid, Line
 
 State = TypeVar("State", bound=Hashable)
+
+_MOVES = 8  # of one state, in a report
 
 
 def surely(action: int) -> Lottery:
@@ -151,6 +154,12 @@ class Machine:
         return f"<Machine of {len(self.plays)} states>"
 
 
+def split_row(row: Sequence[int]) -> tuple[int, list[int]]:
+    """The commonest successor of a state, and the periods that lead elsewhere."""
+    ((usual, _),) = Counter(row).most_common(1)
+    return usual, [period for period, target in enumerate(row) if target != usual]
+
+
 def interned(plays: Sequence[Lottery]) -> list[int]:
     """A number for each lottery, the same for equal ones. Hashing a rational is slow."""
     numbers: dict[str, int] = {}
@@ -216,14 +225,17 @@ class Strategy(Displayed):
             if otherwise:
                 rows.append(["(otherwise)", self.play_cell(otherwise)])
             return Grid(["after", "play"], rows)
-        names, rows = machine.state_names(), []
-        for name, play, row in zip(names, machine.plays, machine.steps, strict=True):
-            usual = max(set(row), key=row.count)
-            moves = [
-                f"{self.seat.text([k])} -> {names[t]}" for k, t in enumerate(row) if t != usual
-            ]
-            rest = f"{'else ' * bool(moves)}{names[usual]}"
-            rows.append([name, self.play_cell(play), "; ".join([*moves, rest])])
+        names = machine.state_names()
+
+        @cache
+        def moves(row: tuple[int, ...]) -> str:
+            usual, others = split_row(row)
+            shown = [f"{self.seat.text([k])} -> {names[row[k]]}" for k in others[:_MOVES]]
+            shown += [f"{len(others) - _MOVES:,} more"] * (len(others) > _MOVES)
+            return "; ".join([*shown, f"{'else ' * bool(shown)}{names[usual]}"])
+
+        states = zip(names, machine.plays, machine.steps, strict=True)
+        rows = [[name, self.play_cell(play), moves(row)] for name, play, row in states]
         return Grid(["state", "play", "next"], rows)
 
 

@@ -7,7 +7,6 @@ action, or a lottery such as ``{"C": "9/10", "D": "1/10"}``.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -17,7 +16,7 @@ from qrep_theory import limits
 from qrep_theory.errors import ModelError, located, quoted
 from qrep_theory.exact.reading import whole
 from qrep_theory.exact.scalars import Scalar
-from qrep_theory.model.machine import Machine, Strategy
+from qrep_theory.model.machine import Machine, Strategy, split_row
 from qrep_theory.model.names import Names, fields, listed, mapping, probabilities
 from qrep_theory.model.seat import Lottery, Seat, Window
 
@@ -161,8 +160,8 @@ def described(
             return Table(machine.stated_recall, table, otherwise and play(otherwise))
         names, states = machine.state_names(), {}
         for name, lottery, row in zip(names, machine.plays, machine.steps, strict=True):
-            ((usual, _),) = Counter(row).most_common(1)
-            moves = {seat.text([k]): names[t] for k, t in enumerate(row) if t != usual}
+            usual, others = split_row(row)
+            moves = {seat.text([k]): names[row[k]] for k in others}
             states[name] = {"play": play(lottery), "otherwise": names[usual]}
             states[name] |= {"next": moves} if moves else {}
         return Automaton(names[0], states, machine.stated_recall)

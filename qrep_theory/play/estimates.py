@@ -20,6 +20,7 @@ _SMALL_TRANSITIONS = 120  # up to here exact arithmetic beats setting up floats
 _SMALL_WALK = 1500  # states, of a chain without chance
 _CHEAP_STATES = 400  # an exact value is worth reporting unasked up to here
 _CHEAP_WALK = 20_000
+_CHEAP_BITS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +61,24 @@ class Estimate:
         return sign(self.exact)
 
 
+def _bits(graph: Graph) -> int:
+    """Roughly the length of an exact value on this graph."""
+    chances = (p for outcome in graph.outcomes.values() for p in outcome.probabilities[:2])
+    numbers = [x for x in (graph.discount, *chances) if isinstance(x, fmpq)]
+    return len(graph.states) * max([x.height_bits() for x in numbers], default=0)
+
+
 def is_cheap(graph: Graph) -> bool:
     """Whether exact values on this graph take a fraction of a second."""
-    return len(graph.states) <= (_CHEAP_WALK if graph.is_deterministic else _CHEAP_STATES)
+    states = _CHEAP_WALK if graph.is_deterministic else _CHEAP_STATES
+    return len(graph.states) <= states and _bits(graph) <= _CHEAP_BITS
 
 
 def in_floats(graph: Graph, player: int) -> FloatProcess | None:
     """The graph in floats, unless it is small, symbolic or too patient for them to help."""
     is_walk = graph.transitions == len(graph.states)
-    if graph.transitions <= (_SMALL_WALK if is_walk else _SMALL_TRANSITIONS):
+    is_small = graph.transitions <= (_SMALL_WALK if is_walk else _SMALL_TRANSITIONS)
+    if is_small and _bits(graph) <= _CHEAP_BITS // 10:
         return None
     scalars = [x for o in graph.outcomes.values() for x in (o.payoffs[player], *o.probabilities)]
     if common_ring([graph.discount, *scalars]) or ONE - graph.discount < fmpq(1, 10**10):

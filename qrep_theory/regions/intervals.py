@@ -9,7 +9,7 @@ import sympy
 
 from qrep_theory.errors import Undecided
 from qrep_theory.exact.reading import rational
-from qrep_theory.exact.roots import compare, point_to_sympy
+from qrep_theory.exact.roots import Point, compare, narrowed, point_to_sympy
 from qrep_theory.exact.writing import decimal_text, short
 from qrep_theory.model.profile import Profile
 from qrep_theory.regions.sweep import Cell, swept
@@ -24,28 +24,34 @@ class Interval:
     upper: sympy.Expr
     lower_closed: bool
     upper_closed: bool
+    _ends: tuple[Point, Point] = unlisted(compare=False, repr=False)
 
     @classmethod
     def of(cls, run: list[Cell]) -> Interval:
         first, last = run[0], run[-1]
         lower = -sympy.oo if first.low is None else point_to_sympy(first.low)
         upper = sympy.oo if last.high is None else point_to_sympy(last.high)
-        return cls(lower, upper, first.is_point, last.is_point)
+        return cls(lower, upper, first.is_point, last.is_point, (first.low, last.high))
 
     def as_set(self) -> sympy.Set:
         return sympy.Interval(self.lower, self.upper, not self.lower_closed, not self.upper_closed)
 
     def sentence(self, symbol: sympy.Symbol) -> Line:
-        def end(x: sympy.Expr) -> Line:
-            return Line(x) if x.is_Rational else Line(x, f" (about {decimal_text(x)})")
+        def end(k: int) -> Line:  # SymPy can take seconds to evaluate a root of high degree
+            x, point = (self.lower, self.upper)[k], self._ends[k]
+            return (
+                Line(x)
+                if x.is_Rational
+                else Line(x, f" (about {decimal_text(narrowed(point, 12))})")
+            )
 
         if self.lower == self.upper:
-            return Line(symbol, " = ", end(self.lower))
+            return Line(symbol, " = ", end(0))
         cells: list[object] = [symbol]
         if self.lower != -sympy.oo:
-            cells[:0] = end(self.lower), " <= " if self.lower_closed else " < "
+            cells[:0] = end(0), " <= " if self.lower_closed else " < "
         if self.upper != sympy.oo:
-            cells += " <= " if self.upper_closed else " < ", end(self.upper)
+            cells += " <= " if self.upper_closed else " < ", end(1)
         return Line(*cells) if len(cells) > 1 else Line("every ", symbol)
 
 

@@ -81,3 +81,37 @@ def test_save_goes_by_the_extension(tmp_path):
         assert qt.load(tmp_path / name).game == WIDE
     with pytest.raises(qt.ModelError, match=r"a\.txt: .*\.nfg"):
         files.save(WIDE, tmp_path / "a.txt")
+
+
+PIECES = [
+    "{",
+    "}",
+    '"',
+    '"x"',
+    "\\",
+    ",",
+    "0",
+    "2",
+    "-1/3",
+    "1e9999999",
+    "9" * 5000,
+    "NFG",
+    "\0",
+    "",
+]
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(
+    st.sampled_from(["{ 2 1 } 1 2 3 4", '{ { "a" "b" } { "c" } } "" { { "o" 1 , 2 } } 1 0']),
+    st.lists(st.tuples(st.integers(0, 30), st.sampled_from(PIECES)), min_size=1, max_size=3),
+)
+def test_a_damaged_file_is_read_or_refused(body, changes):
+    tokens = (HEAD + body).split()
+    for place, piece in changes:
+        tokens[place % len(tokens)] = piece
+    try:
+        game = files.from_nfg(" ".join(tokens))
+    except qt.QrepError:
+        return
+    assert files.from_nfg(files.to_nfg(game)) == game
