@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint benchmarks setup
 
 demo: setup
 	$(BIN)/qrep verify examples/tit_for_tat.toml
@@ -14,6 +14,10 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+benchmarks: setup
+	$(BIN)/pip install --quiet --editable ".[peers]"
+	$(BIN)/python -m benchmarks
 
 setup: .venv/installed
 

@@ -24,7 +24,7 @@ def main(count=10_000, first=0):
     tally, failures = Counter(), 0
     for seed in range(first, first + count):
         rng = random.Random(seed)
-        small = 0 if seed % 3 == 0 else 300
+        small = 0 if seed % 3 == 0 else 120
         try:
             with patch.multiple(estimates, _SMALL_TRANSITIONS=small, _SMALL_WALK=small):
                 tally.update(check_model(random_model(rng, extreme=seed % 2), rng).items())

@@ -9,6 +9,7 @@ from . import variational as variational
 from .checker import check as check
 from .construction.folk_theorem import folk as folk
 from .construction.payoffs import payoff_sets as payoff_sets
+from .construction.refusals import Refusal as Refusal
 from .equilibrium.best_responses import best_response as best_response
 from .equilibrium.verification import verify as verify
 from .errors import ModelError as ModelError

@@ -46,7 +46,10 @@ def need(condition: object, failure: str) -> None:
 def number(text: Any) -> Fraction:
     if type(text) is int:
         return Fraction(text)
-    need(len(text) < 2_100_000 and re.fullmatch(r"-?[0-9]+(/[0-9]+)?", text), "a malformed number")
+    plain = (
+        type(text) is str and len(text) < 2_100_000 and re.fullmatch(r"-?[0-9]+(/[0-9]+)?", text)
+    )
+    need(plain, f"{text!r:.40} is not an integer or a fraction")
     return Fraction(*(int(Decimal(part)) for part in text.split("/")))
 
 
@@ -614,6 +617,8 @@ def check(certificate: str | os.PathLike[str] | dict[str, Any]) -> Checked:
             need(agrees, f"the evidence does not give the verdict stated for {concept}")
     except Invalid as failure:
         return Checked(False, reason=str(failure)[:300])
+    except json.JSONDecodeError as e:
+        return Checked(False, reason=f"it is not JSON: {e}")
     except MALFORMED as e:
         return Checked(False, reason=f"it is malformed or incomplete ({str(e)[:200]})")
     recalls = tuple(None if s.recall == float("inf") else s.recall for s in model.strategies)

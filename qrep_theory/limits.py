@@ -1,9 +1,14 @@
 """The stated limits. Input past one is refused with `TooLarge`; docs/limits.md lists them."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from qrep_theory.errors import TooLarge
 
 FILE_BYTES = 200_000_000
 DIGITS = 1_000_000  # of one number
+BARE_DIGITS = 200_000  # of an integer outside quotes, which Python reads in quadratic time
 NESTING = 50  # of brackets in one number
 DEGREE = 1_000  # of one number, as a polynomial in its symbols
 TERMS = 20_000  # of the same polynomial
@@ -29,3 +34,14 @@ def within(limit: int, count: int, what: str) -> None:
     """Refuse a `count` of `what` that is past its `limit`."""
     if count > limit:
         raise TooLarge(f"too many {what}: the limit is {limit:,}")
+
+
+@contextmanager
+def long_integers(digits: int) -> Iterator[None]:
+    """Let Python convert integers of this many digits to and from text; 0 is any number."""
+    allowed = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(digits)
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(allowed)

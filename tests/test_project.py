@@ -1,6 +1,7 @@
 """What holds of the package as a whole."""
 
 import ast
+import json
 import random
 import signal
 import subprocess
@@ -60,6 +61,12 @@ def test_a_small_verification_loads_no_heavy_library(tmp_path):
     loaded = {line.split("|")[-1].strip() for line in imports.stderr.splitlines()}
     assert "sympy" in loaded
     assert not loaded & {"cvxpy", "matplotlib", "networkx", "numba", "numpy", "scipy", "z3"}
+
+
+def test_no_solver_writes_into_the_json(tmp_path):
+    qt.save(qt.Profile(PD, ["D", "D"], 0), tmp_path / "m.toml")
+    command = [sys.executable, "-m", "qrep_theory", "conditions", "m.toml", "--q", "0", "--json"]
+    assert json.loads(subprocess.check_output(command, cwd=tmp_path))["C2"] is True
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any
 
@@ -11,6 +10,7 @@ from flint import fmpq, fmpz
 from sympy.printing.str import StrPrinter
 
 from qrep_theory.exact.scalars import Polynomial, Quotient, Ratio, Scalar
+from qrep_theory.limits import long_integers
 
 _FACTORED_TERMS = 60  # larger polynomials are left expanded
 _SHORT = 60  # characters of an exact number that people are shown
@@ -58,12 +58,8 @@ def _expression(polynomial: Polynomial, symbols: list[sympy.Symbol]) -> sympy.Ex
 
 class _Printer(StrPrinter):
     def doprint(self, expr: Any) -> str:
-        allowed = sys.get_int_max_str_digits()
-        sys.set_int_max_str_digits(0)  # SymPy orders the terms of a sum by their text
-        try:
+        with long_integers(0):  # SymPy orders the terms of a sum by their text
             return super().doprint(expr)
-        finally:
-            sys.set_int_max_str_digits(allowed)
 
 
 class _ExactPrinter(_Printer):

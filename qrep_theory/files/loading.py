@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from qrep_theory import limits
 from qrep_theory.catalog.naming import expanded
 from qrep_theory.errors import ModelError
 from qrep_theory.files.nfg import from_nfg, to_nfg
@@ -19,7 +20,7 @@ def load(path: FilePath) -> Profile:
     A model file may name games, monitoring and strategies of the catalogue. An .nfg file gives a
     model with no strategies and the discount factor ``delta``.
     """
-    with about_file(path):
+    with about_file(path), limits.long_integers(limits.BARE_DIGITS):
         if is_nfg(path):
             return Profile(from_nfg(read_text(path)))
         return data.from_data(expanded(read_data(path)))

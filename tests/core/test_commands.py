@@ -81,6 +81,15 @@ def test_region():
     assert answer("region m.toml --concept nash --over T")["intervals"] == [interval]
 
 
+def test_long_integers_are_kept_whole_and_shown_short():
+    long = "7" * 100_000
+    Path("m.toml").write_text(TEXT.replace("[3, 3]", f"[{long}, {long}.5]"))
+    assert answer("value m.toml")["values"] == [long, "1" + "5" * 100_000 + "/2"]
+    assert qrep("value m.toml").stdout.startswith(
+        "player 1: ~7.77777777778e+99999 (100,000 digits)"
+    )
+
+
 def test_a_file_as_people_type_it():
     messy = (
         TEXT.replace('"C D" =', '" c  d" =').replace("recall", "Recall").replace("[game", "[Game")
@@ -114,7 +123,7 @@ def test_a_file_as_people_type_it():
         ('"9/10"', '"9**9**9"', "the limit is"),
         ('"9/10"', "\"__import__('os').getcwd()\"", "is used as a function"),
         ('"9/10"', '"d"', "holds d: give --discount, or ask region"),
-        ('"9/10"', "1" * 5000, "put it in quotes"),
+        ('"9/10"', "1" * 300_000, "put it in quotes"),
         ('"9/10"', "[" * 5000, "too deep"),
         ('"9/10"', "9/10", "not valid TOML"),
         ('"D D" = [1, 1]', "", 'payoffs "D D": this action profile is missing'),
