@@ -109,6 +109,7 @@ def _proof(profile: Profile, finding: Finding) -> Any:
         }
     if isinstance(evidence, Beaten):
         return _beaten(evidence.deviator, evidence.deviation.machine)
+    assert isinstance(evidence, tuple)
     return [_unbeaten(proof) for proof in evidence if isinstance(proof, Unbeaten)]
 
 

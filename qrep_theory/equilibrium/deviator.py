@@ -200,16 +200,18 @@ class Deviator:
 
     # Deviations within the player's recall.
 
+    def outremembers(self, recall: int) -> bool:
+        """Whether a deviator of this recall sees and recalls all that the others do."""
+        recalls = (strategy.recall for strategy in self._rivals)
+        sees_all = not self.profile.game.signals and not self.is_hidden
+        return sees_all and all(r is not None and r <= recall for r in recalls)
+
     def recalled(self, bound: Optimum, policy: Sequence[int] | None = None) -> Deviation | None:
         """As `following`, if the player's recall is enough for it too."""
         found, recall = self.following(bound, policy), self.recall
         if found is None or recall is None:
             return found
-        others = [strategy.recall for strategy in self._rivals]
-        remembers_all = not self.profile.game.signals and not self.is_hidden
-        if (remembers_all and all(r is not None and r <= recall for r in others)) or (
-            found.machine.has_recall(recall)
-        ):
+        if self.outremembers(recall) or found.machine.has_recall(recall):
             return Deviation(found.value, lambda: found.machine.stating(recall))
         moves = found.policy
         path = bound.process.following(lambda s: [moves[s]])

@@ -143,9 +143,7 @@ class Profile(Displayed):
     def substitute(self, /, **values: Any) -> Profile:
         """The model with numbers or expressions in place of some symbols."""
         sides = [side for left, _, right in self.assume for side in (left, right)]
-        if unknown := values.keys() - {*self.symbols, *symbols_of(sides)}:
-            held = ", ".join(self.symbols) or "none"
-            raise ModelError(f"the model has no symbol {quoted(min(unknown))}; it has {held}")
+        check_symbols(values, [*self.symbols, *symbols_of(sides)])
         point = {name: number(value) for name, value in values.items()}
 
         def at(x: Scalar) -> Scalar:
@@ -231,6 +229,13 @@ def as_profile(model: object, discount: Any = None) -> Profile:
     if not isinstance(model, Profile):
         raise ModelError(f"expected a Profile or a Game, such as load returns, not {quoted(model)}")
     return model.with_discount(discount)
+
+
+def check_symbols(names: Iterable[str], held: Sequence[str]) -> None:
+    """Refuse a name that is not among the symbols that a model holds."""
+    if unknown := set(names) - set(held):
+        known = ", ".join(sorted(set(held))) or "none"
+        raise ModelError(f"the model has no symbol {quoted(min(unknown))}; it has {known}")
 
 
 def _as_lottery(strategy: Strategy) -> Machine:

@@ -198,12 +198,7 @@ def _knows_state(deviator: Deviator, process: Graph, recall: int | None) -> bool
     """Whether a deviator of this recall can always tell the state of a process."""
     if not is_observable(process, deviator.seat.seen):
         return False
-    if recall is None:
-        return True
-    profile = deviator.profile
-    others = [r for i, r in enumerate(profile.recalls) if i != deviator.player]
-    sees_all = not profile.game.signals and not deviator.is_hidden
-    if sees_all and all(r is not None and r <= recall for r in others):
+    if recall is None or deviator.outremembers(recall):
         return True
     pairs = _remembering(deviator, process, recall)
     return pairs is not None and isinstance(agreed(pairs.states), dict)

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from qrep_theory.equilibrium.decision import decide, read_concept
-from qrep_theory.errors import ModelError, located, quoted
+from qrep_theory.errors import ModelError, located
 from qrep_theory.exact.reading import whole
 from qrep_theory.exact.scalars import Scalar, symbol, symbols_of
 from qrep_theory.limits import BUDGET
 from qrep_theory.model.assumptions import read_inequalities
-from qrep_theory.model.profile import DELTA, Profile, as_profile
+from qrep_theory.model.profile import DELTA, Profile, as_profile, check_symbols
 from qrep_theory.regions.intervals import region_over
 from qrep_theory.regions.parameters import all_symbols, patient_model, ring_of
 from qrep_theory.regions.sweep import INVALID, swept
@@ -79,7 +79,7 @@ def region(
     if DELTA in all_symbols(profile) and DELTA not in profile.symbols:  # assumed of the discount
         profile = profile.substitute(**{DELTA: profile.discount})
     if name is not None:
-        _check_names([name], profile.symbols)
+        check_symbols([name], profile.symbols)
     names = all_symbols(profile)
     if len(names) == 1 and compare is None and not limit and not trace:
         return region_over(profile, names[0], *question)
@@ -107,17 +107,11 @@ def region(
     return presented(exact, question[0], name, patience)
 
 
-def _check_names(names: Iterable[str], known: Iterable[str]) -> None:
-    if unknown := set(names) - set(known):
-        held = ", ".join(sorted(set(known))) or "none"
-        raise ModelError(f"the model has no symbol {quoted(min(unknown))}; it has {held}")
-
-
 def _assuming(profile: Profile, assume: str | Iterable[str]) -> Profile:
     with located("assume"):
         more = read_inequalities(assume)
         known = [*all_symbols(profile), *[DELTA] * (not symbols_of([profile.discount]))]
-        _check_names(symbols_of(x for left, _, right in more for x in (left, right)), known)
+        check_symbols(symbols_of(x for left, _, right in more for x in (left, right)), known)
     if not more:
         return profile
     assumed = [*profile.assume, *more]
