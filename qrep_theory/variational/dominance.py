@@ -9,12 +9,13 @@ the best moment, and then the one goes as well and the other as badly as it can.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
-from operator import gt, lt
 from typing import Any, TypeAlias
 
 from flint import fmpq
 
+from qrep_theory.equilibrium.optimum import Optimum
 from qrep_theory.exact.scalars import ONE, ZERO
 from qrep_theory.play.graph import Graph, Move, Outcome, explore
 from qrep_theory.play.values import state_values, worth
@@ -31,10 +32,28 @@ class Exhausted(Exception):
     """The budget ran out."""
 
 
-class Leads:
-    """The leads of one player at a pure profile, within a `budget`."""
+def optimal(process: Graph, player: int) -> tuple[Sequence[int], list[fmpq]]:
+    """An optimal move at every state, and the exact value there."""
+    width = max(map(len, process.moves))  # `Optimum` needs as many moves at each state
+    moves = [row + row[-1:] * (width - len(row)) for row in process.moves]
+    everywhere = replace(process, start=[(s, ONE) for s in range(len(moves))], moves=moves)
+    best = Optimum(everywhere, player).policy
+    policy = [min(k, len(row) - 1) for k, row in zip(best, process.moves, strict=True)]
+    return policy, state_values(everywhere.following(lambda s: [policy[s]]), player)
 
-    def __init__(self, arena: Arena, player: int, budget: int) -> None:
+
+def _negated(outcome: Outcome) -> Outcome:
+    return outcome._replace(payoffs=tuple(-u for u in outcome.payoffs))
+
+
+class Leads:
+    """The leads of one player at a pure profile, within a `budget`.
+
+    The search fixes no action of a `loose` player, who may thus have any memory.
+    """
+
+    def __init__(self, arena: Arena, player: int, budget: int, loose: Collection[int] = ()) -> None:
+        self.loose = loose
         self.arena, self.player, self.budget = arena, player, budget * _MOVES_PER_UNIT
         self._policies: dict[str, dict[State, Actions]] = {"apart": {}, "own": {}, "together": {}}
 
@@ -53,21 +72,41 @@ class Leads:
 
         Every choice of tables that has a lead extends one of them.
         """
-        movers, seen, pending = {self.player, *others}, set(), [fixed]
+        movers, seen = {self.player, *others}, set()
+        for proposal, _ in self.promising(fixed, movers):
+            if (key := frozenset(proposal.items())) not in seen:
+                seen.add(key)
+                if self.arena.lead(self.player, self.words(proposal, movers)) > 0:
+                    yield proposal
+
+    def promising(self, fixed: Partial, movers: set[int]) -> Iterator[tuple[Partial, bool]]:
+        """A proposal at each node of the search whose bound is positive, and if it is a leaf."""
+        pending = [fixed]
         while pending:
             partial = pending.pop()
             if self._bound(partial, movers) <= 0:
                 continue
             proposal, conflicts = self._followed(partial, movers)
-            if (key := frozenset(proposal.items())) not in seen:
-                seen.add(key)
-                if self.arena.lead(self.player, self.words(proposal, movers)) > 0:
-                    yield proposal
-            branch = next((key for key in (*conflicts, *proposal) if key not in partial), None)
+            keys = (key for key in (*conflicts, *proposal) if key[0] not in self.loose)
+            branch = next((key for key in keys if key not in partial), None)
+            yield proposal, branch is None
             if branch is not None:
                 actions = self.arena.tables[branch[0]].actions
                 liked_last = sorted(actions, key=proposal[branch].__eq__)
                 pending += [{**partial, branch: action} for action in liked_last]
+
+    def liked(self, phase: str, state: State) -> Actions:
+        """The actions of the last bound; where it has none, the players' own."""
+        return self._policies.get(phase, {}).get(state) or self._allowed(state, {}, ())[0]
+
+    def movers_in(self, phase: str, movers: set[int]) -> set[int]:
+        return movers - {self.player} if phase == "own" else movers
+
+    def steps(self, phase: str, state: State, actions: Actions) -> list[tuple[str, Move]]:
+        """The phase and the move of the two plays: one while they are together."""
+        if phase == "together" and actions != (kept := self._kept(state, actions)):
+            return [*self.steps("apart", state, actions), *self.steps("own", state, kept)]
+        return [(phase, self.arena.move(state, actions))]
 
     def settling(self, partial: Partial, others: Collection[int]) -> Iterator[Partial]:
         """Each extension that settles both plays when only these `others` change tables."""
@@ -147,52 +186,38 @@ class Leads:
         return self._optimum("together", [arena.origin], stopping)[arena.origin]
 
     def _optimum(self, phase: str, starts: Sequence[State], choices: Any) -> dict[State, fmpq]:
-        """Policy iteration, from the last policy of this phase; the "own" play is minimised."""
-        i, delta, policy = self.player, self.arena.profile.discount, self._policies[phase]
-        is_better, names = lt if phase == "own" else gt, list[list[Actions]]()
+        """The best values, with their policy kept for the phase; the "own" play is minimised."""
+        names, sign = list[list[Actions]](), -1 if phase == "own" else 1
 
         def expand(state: State) -> list[Move]:
             found = choices(state)
             names.append(list(found))
-            return list(found.values())
+            return [(o if sign > 0 else _negated(o), targets) for o, targets in found.values()]
 
-        process = explore(delta, [], expand, starts)
+        process = explore(self.arena.profile.discount, [], expand, starts)
         self.spend(_MOVES_PER_UNIT // 3 + process.transitions)
-        chosen = [
-            row.index(policy[state]) if policy.get(state) in row else 0
-            for state, row in zip(process.states, names, strict=True)
-        ]
-        values, is_stable = [], not starts
-        while not is_stable:
-            moves = [[row[k]] for row, k in zip(process.moves, chosen, strict=True)]
-            values, is_stable = state_values(Graph(delta, process.states, [], moves), i), True
-            for s, row in enumerate(process.moves):
-                best = values[s]
-                for k, move in enumerate(row):
-                    if k != chosen[s] and is_better(x := worth(move, i, delta, values), best):
-                        best, chosen[s], is_stable = x, k, False
-        policy.update(zip(process.states, map(list.__getitem__, names, chosen), strict=True))
-        return dict(zip(process.states, values, strict=True))
+        policy, values = optimal(process, self.player) if starts else ([], [])
+        chosen = map(list.__getitem__, names, policy)
+        self._policies[phase].update(zip(process.states, chosen, strict=True))
+        return {state: sign * x for state, x in zip(process.states, values, strict=True)}
 
     def _followed(self, partial: Partial, movers: set[int]) -> tuple[Partial, list[Key]]:
         """`partial`, extended nearest first to all that both plays meet, as the bound would play.
 
         The list has the histories at which the bound would take two actions.
         """
-        arena, table, conflicts = self.arena, dict(partial), []
-        order = [("together", arena.origin)]
+        table, conflicts = dict(partial), []
+        order = [("together", self.arena.origin)]
         seen = set(order)
         for phase, state in order:
-            players = movers - {self.player} if phase == "own" else movers
-            liked = self._policies[phase].get(state) or self._allowed(state, table, ())[0]
+            players, liked = self.movers_in(phase, movers), self.liked(phase, state)
             for j in sorted(players):
-                if table.setdefault((j, state[j]), liked[j]) != liked[j]:
+                if j in self.loose:
+                    table[j, state[j]] = liked[j]
+                elif table.setdefault((j, state[j]), liked[j]) != liked[j]:
                     conflicts.append((j, state[j]))
             (actions,) = self._allowed(state, table, players)
-            steps = [(phase, actions)]
-            if phase == "together" and actions != self._kept(state, actions):
-                steps = [("apart", actions), ("own", self._kept(state, actions))]
-            for after in ((p, t) for p, a in steps for t in arena.move(state, a)[1]):
+            for after in ((p, t) for p, move in self.steps(phase, state, actions) for t in move[1]):
                 if after not in seen:
                     seen.add(after)
                     order.append(after)

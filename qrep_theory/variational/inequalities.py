@@ -151,7 +151,8 @@ def conditions(
     if is_mixed and not all(has_few_histories(s, HISTORIES) for s in profile.strategies):
         found = long_recall.decide(profile, q, budget)
     elif is_mixed:
-        arena = Arena(in_space(profile, "mixed")[0], HISTORIES)
+        profile = in_space(profile, "mixed")[0]
+        arena = Arena(profile, [Tables.of(strategy, HISTORIES) for strategy in profile.strategies])
         found = mixed.decide(arena, q, budget)
         if width is not None and found.radius is not None:
             largest = bracket(arena, q, found.radius, width, budget)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, combinations, count
+from itertools import combinations
 
 from flint import fmpq
 
-from qrep_theory.exact.programs import Program
-from qrep_theory.exact.scalars import ONE, ZERO, total
+from qrep_theory.exact.scalars import ONE
 from qrep_theory.variational import radii
 from qrep_theory.variational.curves import Curve, Shift
 from qrep_theory.variational.dominance import Exhausted, Leads, Partial
 from qrep_theory.variational.findings import Findings, all_hold
+from qrep_theory.variational.refutations import refute_lead, refute_mix, subsets
 from qrep_theory.variational.replies import Replies
 from qrep_theory.variational.tables import Arena, Word, brief, payoff_range
 
@@ -40,7 +40,7 @@ def decide(arena: Arena, q: fmpq, budget: int) -> Findings:
             rows = radii.losing(arena, replies)
         findings.prove("the profile is a strict equilibrium, and q = 0", rows, ONE)
     elif mixer:
-        _refute_mix(findings, mixer, q)
+        refute_mix(findings, arena, mixer.player, q)
     else:
         _decide_pure(findings, arena, replies, q, budget)
     return findings
@@ -70,18 +70,6 @@ def _refute_alone(findings: Findings, own: Replies) -> None:
     )
 
 
-def _refute_mix(findings: Findings, own: Replies, q: fmpq) -> None:
-    """Moving t within the support lifts the weighted mean offset above that of a table at t**3."""
-    heavy, light, *_ = sorted(own.weights, key=own.weights.__getitem__, reverse=True)
-    loser = (int(not light[0]), *light[1:])
-    shifts = [Shift(own.player, light, heavy), Shift(own.player, light, loser, 3)]
-    t_max = min(own.weights[light] / 2, min(q, ONE) / (len(own.weights) + 1))
-    findings.refute(
-        f"player {own.player + 1} mixes off the path, and q > 0",
-        Curve.of(own.arena.profile, own.arena.tables, shifts, t_max),
-    )
-
-
 def _decide_pure(
     findings: Findings, arena: Arena, replies: Mapping[int, Replies], q: fmpq, budget: int
 ) -> None:
@@ -92,8 +80,8 @@ def _decide_pure(
         losses: list[fmpq] = []
         try:
             for changes in _unanswered(Leads(arena, i, budget), replies, q, losses):
-                if curve := _steep_curve(arena, i, changes, q):
-                    return findings.refute(_lead_text(i, curve), curve)
+                if refute_lead(findings, arena, i, changes, q):
+                    return
                 doubt = f"player {i + 1} can do better off the path only if several others move"
         except Exhausted:
             doubt = doubt or f"the search of player {i + 1}'s tables ran out of budget"
@@ -102,19 +90,13 @@ def _decide_pure(
             rows.append(((len(replies) - 1) * (least + payoff_range(arena.profile, i)), least))
     if doubt:
         findings.reasons["C2"] = doubt
-        return None
+        return
     why = "the profile is a strict equilibrium"
     if free:
         rows += radii.absorbing(arena, replies, q)
         why += ", and no change off the path gains against a deviation"
         why += " by more than is lost elsewhere" * (len(replies) > 2)
-    return findings.prove(why, rows, radii.modal(arena, q))
-
-
-def _lead_text(i: int, curve: Curve) -> str:
-    labels = {x.player: brief(x.target) for x in curve.transfers}
-    against = " and ".join(f"player {j + 1}'s {x}" for j, x in labels.items() if j != i)
-    return f"{labels[i]} keeps player {i + 1} on the path, and does better against {against}"
+    findings.prove(why, rows, radii.modal(arena, q))
 
 
 def _unanswered(
@@ -148,39 +130,9 @@ def _unanswered(
             yield leads.words(partial, [i, j])
     if len(others) < 2:
         return
-    groups = list(_subsets(others))[1:]
+    groups = list(subsets(others))[1:]
     for deviators in combinations(others, min(int(q.ceil()), len(others))):
         for partial in leads.positive(on_path([j for j in replies if j not in deviators]), others):
             for table in without_loss(partial, groups[:-1]):
                 changes = (leads.words(table, [i, *group]) for group in groups)
                 yield next(words for words in changes if arena.lead(i, words) > 0)
-
-
-def _subsets(players: Sequence[int]) -> Iterator[tuple[int, ...]]:
-    return chain.from_iterable(combinations(players, n) for n in range(len(players) + 1))
-
-
-def _steep_curve(arena: Arena, i: int, changes: Mapping[int, Word], q: fmpq) -> Curve | None:
-    """Powers of t for each player's weight on their table, at which player i's lead prevails.
-
-    The inner product is a sum of terms ``2 x_j phi(x_j) P(group) lead_j(group)``, where phi(x) lies
-    between ``x**q / 2`` and ``x**q``. Each negative one must be of higher order than player i's.
-    """
-    players, rows, losses = list(changes), [], ZERO
-    for j in players:
-        for group in _subsets([k for k in players if k != j]):
-            if (lead := arena.lead(j, {k: changes[k] for k in (j, *group)})) < 0:
-                losses -= lead
-                rows.append([1 - (k in (j, *group)) + q * ((k == i) - (k == j)) for k in players])
-    floors = [({k: -1}, -1) for k in range(len(players))]
-    program = Program([-1] * len(players), [*((row, -1) for row in rows), *floors])
-    if not (point := program.solve(propose=False).point):
-        return None
-    powers = next(
-        whole
-        for whole in ([int((scale * x).ceil()) for x in point] for scale in count(1))
-        if all(total(a * x for a, x in zip(row, whole, strict=True)) <= -1 for row in rows)
-    )
-    shifts = [Shift(j, arena.first[j], changes[j], k) for j, k in zip(players, powers, strict=True)]
-    t_max = min(fmpq(1, 2), arena.lead(i, changes) / (2 * losses))
-    return Curve.of(arena.profile, arena.tables, shifts, t_max)

@@ -23,6 +23,7 @@ from qrep_theory.play.values import start_values
 Word: TypeAlias = tuple[int, ...]  # an action for each history
 Weights: TypeAlias = Mapping[Word, Scalar]
 SPACES = ("mixed", "behavioural")
+TABLE_PERIODS = 200_000  # in the listed histories of an automaton that is rewritten as a table
 
 
 def in_space(profile: Profile, space: object) -> tuple[Profile, str]:
@@ -68,6 +69,37 @@ def has_few_histories(strategy: Strategy, limit: int) -> bool:
     return strategy.recall is not None and strategy.seat.count(strategy.recall) <= limit
 
 
+def _as_table(seat: Seat, machine: Machine) -> Machine:
+    """A pure automaton as a table, if its recall is finite and few histories need an entry."""
+    if (recall := machine.recall) is None or recall * len(machine.plays) > TABLE_PERIODS:
+        return machine
+    for usual in map(surely, range(len(seat.actions))):
+        unusual = {s for s, play in enumerate(machine.plays) if play != usual}
+        plays, room = {}, TABLE_PERIODS
+        for window, state in _leading_to(machine, unusual, recall):
+            plays[window], room = machine.plays[state], room - len(window)
+            if room < 0:
+                break
+        else:
+            return Machine.of_table(seat, recall, plays, usual)
+    return machine
+
+
+def _leading_to(machine: Machine, goals: set[int], recall: int) -> Iterator[tuple[Window, int]]:
+    """The histories that end in one of some states, shortest first, each with that state."""
+    near = [goals]  # the states from which so many periods can lead there
+    for length in range(recall + 1):
+        pending: list[tuple[Window, int]] = [((), 0)] * (0 in near[length])
+        while pending:
+            window, state = pending.pop()
+            if len(window) == length:
+                yield window, state
+                continue
+            steps, ahead = enumerate(machine.steps[state]), near[length - len(window) - 1]
+            pending += [((*window, k), t) for k, t in steps if t in ahead][::-1]
+        near.append({s for s, row in enumerate(machine.steps) if not near[-1].isdisjoint(row)})
+
+
 @dataclass(frozen=True)
 class Automata:
     """What stands in for `Tables` when a player has too many histories: a word is an automaton."""
@@ -77,13 +109,24 @@ class Automata:
     def word(self, machine: Machine) -> Machine:
         return machine
 
+    def opening_otherwise(self, machine: Machine) -> Machine:
+        ((action, _),) = machine.plays[0]
+        return Machine.of_table(self.strategy.seat, 0, {(): surely(int(not action))})
+
     def mix(self, weights: Mapping[Machine, Scalar]) -> Strategy:
-        machines = (machine.stating(self.strategy.recall) for machine in weights)
-        return Strategy(self.strategy.seat, tuple(machines), tuple(weights.values()))
+        """The first entry has the player's recall, and the others their least."""
+        seat, recall = self.strategy.seat, self.strategy.recall
+        stated = (m.stating(None if k else recall) for k, m in enumerate(weights))
+        machines = [_as_table(seat, machine) for machine in stated]
+        return Strategy(seat, tuple(machines), tuple(weights.values()))
 
     def label(self, machine: Machine) -> str:
         entries = [*map(_bare, self.strategy.machines)]
-        return f"entry {entries.index(machine) + 1}" if machine in entries else "the deviation"
+        return (
+            f"entry {entries.index(machine) + 1}"
+            if machine in entries
+            else f"entry {len(entries) + 1} (new)"
+        )
 
 
 @dataclass(frozen=True)
@@ -139,6 +182,9 @@ class Tables:
     def word(self, machine: Machine) -> Word:
         return tuple(action for ((action, _),) in self.plays(machine))
 
+    def opening_otherwise(self, word: Word) -> Word:
+        return int(not word[0]), *word[1:]
+
     def machine(self, plays: Sequence[Lottery]) -> Machine:
         return Machine.of_table(self.seat, self.recall, dict(zip(self.windows, plays, strict=True)))
 
@@ -178,12 +224,12 @@ class Arena:
     A state holds the number of each player's history. `centre` has the profile's own weights.
     """
 
-    def __init__(self, profile: Profile, histories: int) -> None:
-        self.profile, self.players = profile, range(profile.game.players)
-        self.tables = [Tables.of(strategy, histories) for strategy in profile.strategies]
+    def __init__(self, profile: Profile, tables: Sequence[Any]) -> None:
+        """Each player has `Tables`, or something that stands in for them."""
+        self.profile, self.players, self.tables = profile, range(profile.game.players), tables
         self.centre = [
-            {tables.word(machine): weight for machine, weight in drawn(strategy).items()}
-            for tables, strategy in zip(self.tables, profile.strategies, strict=True)
+            {own.word(machine): weight for machine, weight in drawn(strategy).items()}
+            for own, strategy in zip(self.tables, profile.strategies, strict=True)
         ]
         self.first = tuple(next(iter(weights)) for weights in self.centre)
         self.active = [i for i in self.players if profile.game.shape[i] > 1]
@@ -204,7 +250,7 @@ class Arena:
         return explore(self.profile.discount, [(self.origin, ONE)], expand)
 
     def _values(self, words: tuple[Word, ...]) -> list[Scalar]:
-        if all(not tables.recall for tables in self.tables):
+        if all(tables.recall == 0 for tables in self.tables):
             return list(self._outcome(tuple(word[0] for word in words)).payoffs)
         return start_values(self.chain(words), self.players)
 

@@ -14,7 +14,7 @@ from models import ALLC, ALLD, GRIM, PD, dilemma
 
 import qrep_theory as qt
 from qrep_theory.cli import main
-from qrep_theory.variational import inner_product, radii, replies
+from qrep_theory.variational import inequalities, inner_product, long_recall, radii, replies
 
 HALF = sympy.Rational(1, 2)
 FORM = NormalForm(PD, (1, 1), "9/10")
@@ -100,9 +100,45 @@ def test_recall_too_long_to_list():
 
     long, endless = qt.catalog.grim(30), qt.catalog.trigger()
     assert verdicts(long, "9/10", 0) == (True, True)
-    assert verdicts(long, "9/10", 1) == verdicts(endless, "9/10", 0) == (True, None)
+    assert verdicts(endless, "9/10", 0) == (True, True)
+    assert verdicts(long, "9/10", 1) == verdicts(endless, "9/10", "1/2") == (True, False)
+    assert verdicts(qt.Table(30, {}, "D"), "1/5", 2) == (True, True)
+    assert verdicts(qt.Table(30, {}, "D"), "1/3", 2) == (True, False)
+    assert verdicts(qt.Mix([("1/2", long), ("1/2", GRIM)]), "9/10", 1) == (True, False)
     assert verdicts(long, "1/4", 0) == (False, False)
     assert verdicts(endless, "1/2", 1) == (True, False)
+
+
+@pytest.mark.parametrize("searched", [1, 400])
+def test_automata_agree_with_listed_tables(searched, monkeypatch):
+    rng, seen = random.Random(searched), set()
+    for monitoring, recalls in [("perfect", (1, 1)), ("perfect", (1, 0)), ("public", (1, 1))] * 8:
+        form = NormalForm(random_game(rng, (2, 2), monitoring, 9), recalls, "1/2")
+        centre, q = form.pure_equilibrium(rng, 2), rng.choice([0, 1, 2])
+        expected = qt.conditions(form.profile(centre), q)
+        with monkeypatch.context() as patch:
+            patch.setattr(inequalities, "HISTORIES", 1)
+            patch.setattr(long_recall, "_SEARCHED", searched)
+            found = qt.conditions(form.profile(centre), q)
+        assert found.C1 == expected.C1
+        assert found.C2 == expected.C2 or (found.C2 is None and searched == 1)  # a looser bound
+        seen.add((found.strict, found.C2))
+        if found.witness:
+            assert form.inner_product(form.read(found.witness.profile), centre, q) >= 0
+        for _ in range(3 if found.radius else 0):
+            mixes = form.near(rng, centre, Fraction(found.radius.p, found.radius.q))
+            assert form.is_alike(mixes, centre) or form.inner_product(mixes, centre, q) < 0
+    assert {(True, True), (True, False)} <= seen
+
+
+def test_a_long_recall_has_a_witness_of_tables(tmp_path):
+    profile, out = qt.Profile(PD, [qt.catalog.grim(30)] * 2, "9/10"), tmp_path / "witness.json"
+    qt.conditions(profile, 1, output=out)
+    entries = [entry for s in json.loads(out.read_text())["strategy"] for entry in s["mix"]]
+    assert not any("states" in entry for entry in entries)
+    witness = qt.load(out)
+    assert witness.recalls == (30, 30) and inner_product(witness, profile, 1) > 0
+    assert witness not in qt.equivalence_class(profile)
 
 
 @pytest.mark.parametrize("scale", ["1e-30", "1e30"])
