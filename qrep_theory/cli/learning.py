@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 import qrep_theory
-from qrep_theory.cli.options import model_command, output_option, player_index, show
-from qrep_theory.files.loading import load
+from qrep_theory.cli.options import model_command, other_model, output_option, show
+from qrep_theory.errors import ModelError
 from qrep_theory.model.profile import Profile
 from qrep_theory.storage import FIGURES, writable
 
@@ -102,11 +102,13 @@ def _answer(function: Callable[..., Any], profile: Profile, as_json: bool, **opt
     figure, verifies = options.pop("plot"), options.pop("verify", False)
     options = {name: value for name, value in options.items() if value not in (None, ())}
     if "target" in options:
-        options["target"] = load(options["target"])
+        options["target"] = other_model(options["target"])
     if "bias" in options:
         entries, options["bias"] = options["bias"], [{} for _ in profile.game.actions]
         for player, name, amount in entries:
-            options["bias"][player_index(profile, player)][name] = amount
+            if not 1 <= player <= (players := profile.game.players):
+                raise ModelError(f"--bias needs a player from 1 to {players}, not {player}")
+            options["bias"][player - 1][name] = amount
     if figure is not None:
         writable(figure, FIGURES)
     result = function(profile, progress=not options.pop("quiet"), **options)
@@ -146,7 +148,7 @@ def flow_command(**options: Any) -> None:
 
     X:X gives each player their own value.
     """
-    _answer(qrep_theory.learning.flow, **options)
+    _answer(qrep_theory.flow, **options)
 
 
 @model_command("q-learning")
@@ -163,7 +165,7 @@ def q_learning_command(**options: Any) -> None:
 
     X:X gives each player their own value.
     """
-    _answer(qrep_theory.learning.q_learning, **options)
+    _answer(qrep_theory.q_learning, **options)
 
 
 @model_command("basin")

@@ -16,6 +16,7 @@ from qrep_theory.learning.arrays import Agents, Array, Chain, Episodes, Leg, Sta
 
 FLOOR = 1e-250  # a weight that decays stops here: it can come back, and no product is subnormal
 _UNREACHED = 1 << 60
+_LONG = 64  # weights in a simplex, past which the projection is refined at q = 0
 
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
 _inner = register_jitable(**_OPTIONS)
@@ -356,6 +357,11 @@ def _project(x: Array, v: Array, rate: float, dust: float) -> bool:
         v[k] = x[k] + rate * v[k]
         is_outside |= v[k] < 0
     tau, mass, count = _threshold(v) if is_outside else 0.0, 0.0, 0
+    if is_outside and dust and len(x) > _LONG:  # the sums behind tau have lost digits
+        excess, kept = -1.0, 0
+        for k in range(len(x)):
+            excess, kept = excess + max(v[k] - tau, 0.0), kept + (v[k] > tau)
+        tau, dust = tau + excess / kept, dust + 2e-16
     for k in range(len(x)):
         y = v[k] - tau
         y = max(y, FLOOR) if y > dust + 1e-15 * x[k] else 0.0

@@ -14,7 +14,7 @@ from qrep_theory import limits
 from qrep_theory.equilibrium.best_responses import best_response
 from qrep_theory.errors import ModelError, TooLarge, located
 from qrep_theory.exact.scalars import Scalar
-from qrep_theory.learning import kernels
+from qrep_theory.learning import kernels, paths
 from qrep_theory.learning.arrays import (
     TRANSITIONS,
     Agents,
@@ -34,6 +34,7 @@ PURE_STRATEGIES = 100_000  # of one player
 TABULATED = 2_000_000  # pure profiles; past it, values are computed against the supports only
 PURE_PROFILES = 20_000_000  # in one such gradient
 PURE_STATES = 2_000  # that one pure profile visits
+_BY_PROFILES = 300_000  # in one such gradient; past it, sums over paths are preferred
 _SEARCHED = 64  # pure profiles in play, up to which a best response is searched for
 _NAMED = 400  # histories, up to which a listed strategy is named by its plays
 
@@ -63,7 +64,8 @@ class Tables:
         self.digits = len(seat.actions) ** np.arange(histories)[::-1]
         self.plays = np.arange(count)[:, None] // self.digits % len(seat.actions)
         starts = np.arange(count) * histories
-        steps = starts[:, None, None] + window_steps(seat, recall)
+        self.steps = window_steps(seat, recall)
+        steps = starts[:, None, None] + self.steps
         self.agents = Agents(self.plays.ravel(), steps.reshape(-1, len(seat.periods)), starts)
 
     def index(self, machine: Machine) -> int:
@@ -158,6 +160,12 @@ class MixedSpace(Space):
         tables = [np.moveaxis(values[:, i].reshape(shape), i, -1).ravel() for i in self.players]
         return Tensor(np.array(tables), self.edges, np.empty(prod(shape) // min(shape)))
 
+    @cached_property
+    def _steps(self) -> list[Array] | None:
+        """Each player's steps between histories, if worths can be summed over paths."""
+        steps = [menu.steps for menu in self.menus if isinstance(menu, Tables)]
+        return steps if len(steps) == len(self.menus) and paths.applies(self.stage, steps) else None
+
     def source(self, gradient: str) -> Tensor | None:
         return self.tensor and self.tensor._replace(others=np.empty_like(self.tensor.others))
 
@@ -168,6 +176,8 @@ class MixedSpace(Space):
         supports = [own[x[own] > 0].tolist() for own in everyone]
         rivals = [[*supports[:i], [-1], *supports[i + 1 :]] for i in self.players]
         work = sum(len(everyone[i]) * prod(map(len, rivals[i])) for i in self.players)
+        if work > _BY_PROFILES and self._steps:
+            return paths.worths(self.stage, self._steps, self.split(x))
         limits.within(PURE_PROFILES, work, "pure profiles in one gradient")
         known, self._columns, u = self._columns, {}, np.zeros(len(x))
         for i, own in enumerate(everyone):
@@ -181,9 +191,9 @@ class MixedSpace(Space):
         return u
 
     def values(self, x: Array) -> Array:
-        if self.tensor is not None:
-            return np.add.reduceat(x * self.worths(x), self.spans[:-1]) + self.stage.centre
         supports = [own[x[own] > 0] for own in self.split(np.arange(len(x)))]
+        if self.tensor is not None or (prod(map(len, supports)) > _BY_PROFILES and self._steps):
+            return np.add.reduceat(x * self.worths(x), self.spans[:-1]) + self.stage.centre
         limits.within(TABULATED, prod(map(len, supports)), "pure profiles in one value")
         chances = reduce(np.multiply.outer, [x[own] for own in supports]).ravel()
         return chances @ self._pure_values(supports) + self.stage.centre

@@ -251,3 +251,5 @@ def test_the_command_rounds_verifies_and_draws(tmp_path):
     assert not qt.load(out).strategies[0].is_mixed and figure.stat().st_size
     result = CliRunner().invoke(main, f"learn {source} --plot {tmp_path / 'run.txt'}".split())
     assert result.exit_code == 2 and "must end in .png" in result.stderr
+    result = CliRunner().invoke(main, f"learn {source} --bias 3 CCDDD 1".split())
+    assert result.exit_code == 2 and "--bias needs a player from 1 to 2" in result.stderr

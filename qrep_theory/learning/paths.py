@@ -1,0 +1,113 @@
+"""The worths of all pure strategies, summed over paths of play rather than over pure profiles.
+
+Under sure signals a pure profile plays an opening and a cycle, and so consults a part of each
+table. A *cube* is the set of tables that share such a part. Its number has a digit for each
+history: 0 if the action there is open, and otherwise the action plus 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from qrep_theory import limits
+from qrep_theory.learning.arrays import Array, Stage
+
+CUBES = 5_000_000  # of one player
+PATHS = 100_000_000  # beginnings of paths, in one gradient
+_DEPTH = 1_000  # periods before a path closes
+
+
+def applies(stage: Stage, steps: Sequence[Array]) -> bool:
+    """Whether signals are sure and cubes few, given each player's `window_steps`."""
+    counts = ((int(n) + 1) ** len(own) for n, own in zip(stage.sizes, steps, strict=True))
+    return len(stage.events) == len(stage.actions) and max(counts) <= CUBES
+
+
+def worths(stage: Stage, steps: Sequence[Array], weights: Sequence[Array]) -> Array:
+    """What each table of each player earns against the others' `weights` on all their tables."""
+    shapes = [(int(n),) * len(own) for n, own in zip(stage.sizes, steps, strict=True)]
+    masses = [_by_cube(x.reshape(shape)) for x, shape in zip(weights, shapes, strict=True)]
+    # The players' histories, and their cubes, are each numbered in one sequence.
+    starts = np.cumsum([0, *map(len, steps)])
+    lows = np.cumsum([0, *(mass.size for mass in masses)])
+    periods = stage.seen[stage.events]
+    after = np.vstack([own[:, periods[:, i]] + starts[i] for i, own in enumerate(steps)])
+    digits = np.concatenate([np.array(mass.strides) // mass.itemsize for mass in masses])
+    flat, sums = np.concatenate([mass.ravel() for mass in masses]), np.zeros(lows[-1])
+    work = _walk(stage, after, digits, starts[:-1], lows[:-1], flat, sums, PATHS)
+    limits.within(PATHS, work, "paths of play in one gradient")
+    parts = zip(np.split(sums, lows[1:-1]), masses, strict=True)
+    return np.concatenate([_by_table(part.reshape(mass.shape)).ravel() for part, mass in parts])
+
+
+def _by_cube(x: Array) -> Array:
+    """The weight of each cube, from that of each table."""
+    for axis in range(x.ndim):
+        x = np.concatenate([x.sum(axis, keepdims=True), x], axis)
+    return np.ascontiguousarray(x)
+
+
+def _by_table(sums: Array) -> Array:
+    """For each table, the sum over the cubes that hold it."""
+    for axis in range(sums.ndim):
+        sums = np.add(*np.split(sums, [1], axis))
+    return sums
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _walk(
+    stage: Stage,
+    after: Array,
+    digits: Array,
+    starts: Array,
+    lows: Array,
+    masses: Array,
+    sums: Array,
+    limit: int,
+) -> int:
+    """Add each path's value, times the others' masses, to each player's cube; count the work.
+
+    The search is depth first, and a path closes when the players' histories recur together.
+    """
+    players, delta, room = len(starts), stage.discount, _DEPTH
+    history, cube = np.empty((room, players), np.int64), np.empty((room, players), np.int64)
+    forced = np.full((room, players), -1)  # the action taken at this history before
+    tried, paid = np.full(room, -1), np.zeros((room, players))
+    powers, t, work = delta ** np.arange(room), 0, 0
+    history[0], cube[0] = starts, lows
+    while t >= 0 and work <= limit:
+        a = tried[t] = tried[t] + 1
+        if a == len(stage.actions):
+            t -= 1
+            continue
+        unplayed = 0  # a path counts for a player only if all the others can follow it
+        for i in range(players):
+            action, h = stage.actions[a, i], history[t, i]
+            cube[t + 1, i] = cube[t, i] + (action + 1) * digits[h] * (forced[t, i] < 0)
+            unplayed += (masses[cube[t + 1, i]] == 0) + 2 * (0 <= forced[t, i] != action)
+            history[t + 1, i], forced[t + 1, i] = after[h, a], -1
+            paid[t + 1, i] = paid[t, i] + (1 - delta) * powers[t] * stage.payoffs[a, i]
+        if unplayed > 1:
+            continue
+        work, loop = work + 1, -1
+        for s in range(t + 1):
+            same = 0
+            for i in range(players):
+                if history[s, i] == history[t + 1, i]:
+                    forced[t + 1, i], same = stage.actions[tried[s], i], same + 1
+            if same == players:
+                loop = s
+                break
+        if loop < 0:
+            t += 1
+            tried[t], work = -1, work if t + 1 < room else limit + 1
+            continue
+        for i in range(players):
+            share = paid[loop, i] + (paid[t + 1, i] - paid[loop, i]) / (1 - powers[t + 1 - loop])
+            for j in range(players):
+                share *= masses[cube[t + 1, j]] if j != i else 1.0
+            sums[cube[t + 1, i]] += share
+    return work
