@@ -1,45 +1,28 @@
-"""The talk's convergence theorem, tried in floating point on the prisoner's dilemma of recall 1.
-
-A word such as CCDDD gives the action at the start and after CC, CD, DC and DD, own action first.
-"""
+"""The talk's convergence theorem, tried in floating point on the prisoner's dilemma of recall 1."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from math import log, log10
 from statistics import median
 from typing import Any
 
 import qrep_theory as qt
 from proofs_checks import Status, claim, require
-from qrep_theory import catalog
+from proofs_checks.instances import ALL_C, ALL_D, GRIM, SUSPICIOUS_TFT, dilemma, face
 
-GRIM, ALWAYS_C, SUSPICIOUS = "CCDDD", "CCCCC", "DCDCD"
-
-
-def _table(word: str) -> qt.Table:
-    return qt.Table(1, dict(zip(["", "C C", "C D", "D C", "D D"], word, strict=True)))
-
-
-def _dilemma(*strategies: Any) -> qt.Profile:
-    played = [_table(s) if isinstance(s, str) else s for s in strategies]
-    return qt.Profile(catalog.prisoners_dilemma(), played, "9/10")
-
-
-def _beside_grim(weight: str) -> qt.Profile:
-    """Player 1 has this weight on always cooperating, and player 2 on suspicious tit for tat."""
-    rest = (f"1 - {weight}", _table(GRIM))
-    return _dilemma(*(qt.Mix([(weight, _table(word)), rest]) for word in (ALWAYS_C, SUSPICIOUS)))
+HUNDREDTH = Fraction(1, 100)
 
 
 @claim(
     Status.NUMERICAL, "With exact gradients and q < 2, starts near a strict equilibrium converge."
 )
 def local_convergence(
-    words: Sequence[str] = (GRIM, "DDDDD"), exponents: Sequence[Any] = (0, "1/2", 1, "3/2")
+    words: Sequence[str] = (GRIM, ALL_D), exponents: Sequence[Any] = (0, "1/2", 1, "3/2")
 ) -> Iterator[str]:
     for word in words:
-        profile = _dilemma(word, word)
+        profile = dilemma(word, word)
         options: dict[str, Any] = {
             "starts": 5,
             "spread": "1/100",
@@ -63,27 +46,27 @@ def local_convergence(
     Status.NUMERICAL, "At q = 2 the flow leaves a strict equilibrium, having seemed to converge."
 )
 def escape(q: Any = 2) -> Iterator[str]:
-    grim = _dilemma(GRIM, GRIM)
+    grim = dilemma(GRIM, GRIM)
 
     def invariant(a: float, not_a: float, e: float, not_e: float) -> float:
         """Constant along the exact flow at q = 2, and so a check on the integrator."""
         by_e = 36 / 25 * (log(e * not_e) + 1 / not_e)
         return by_e - 169 / 100 / a - 1 / 5 / not_a - 189 / 100 * log(a * not_a)
 
-    for weight in ("1/10", "1/100"):
-        run = qt.learning.flow(_beside_grim(weight), q, "1e60", target=grim, progress=False)
+    for weight in (Fraction(1, 10), HUNDREDTH):
+        run = qt.flow(face(weight, weight), q, "1e60", target=grim, progress=False)
         path = run.trajectory
         require(run.distance > 0.99, f"the flow from {weight} ends far from S")
-        names = [(0, ALWAYS_C), (0, GRIM), (1, SUSPICIOUS), (1, GRIM)]
+        names = [(0, ALL_C), (0, GRIM), (1, SUSPICIOUS_TFT), (1, GRIM)]
         points = zip(*(path.weight(*name) for name in names), strict=True)
         levels = [invariant(*point) for point in points if point[2] < 0.9]
         require(max(levels) - min(levels) < 1e-4, "the flow keeps its invariant")
         yield (
             f"From weights of {weight}, the distance to S falls to "
-            f"10^{log10(path.distance.min()):.1f}, and the flow then goes to ({ALWAYS_C}, "
-            f"{SUSPICIOUS}). Its invariant moves by {max(levels) - min(levels):.0e}."
+            f"10^{log10(path.distance.min()):.1f}, and the flow then goes to ({ALL_C}, "
+            f"{SUSPICIOUS_TFT}). Its invariant moves by {max(levels) - min(levels):.0e}."
         )
-    control = qt.learning.flow(_beside_grim("1/100"), "3/2", "1e60", target=grim, progress=False)
+    control = qt.flow(face(HUNDREDTH, HUNDREDTH), "3/2", "1e60", target=grim, progress=False)
     require(control.distance < 1e-100, "the flow converges at q = 3/2")
     yield "At q = 3/2 the same start converges."
 
@@ -94,9 +77,9 @@ def noisy_escape(noise: Any = 2, steps: int = 1_000_000) -> Iterator[str]:
         options: dict[str, Any] = {
             "among": "listed",
             "noise": [0, size],
-            "target": _dilemma(GRIM, GRIM),
+            "target": dilemma(GRIM, GRIM),
         }
-        start = _beside_grim("1/100")
+        start = face(HUNDREDTH, HUNDREDTH)
         runs = [
             qt.learn(start, 1, steps, "1/5", p, 1_000, seed=seed, progress=False, **options)
             for seed in seeds
@@ -118,7 +101,7 @@ def noisy_escape(noise: Any = 2, steps: int = 1_000_000) -> Iterator[str]:
     Status.NUMERICAL, "With a fixed epsilon, Algorithm 1 can rest at a profile that is not Nash."
 )
 def fixed_epsilon(word: str = "CDDDD", epsilon: Any = "1/10") -> Iterator[str]:
-    profile = _dilemma(word, word)
+    profile = dilemma(word, word)
     gain = qt.best_response(profile, 0).gain
     require(gain > 0, f"({word}, {word}) is no equilibrium")
     options: dict[str, Any] = {"epsilon": epsilon, "spread": "1/1000", "progress": False}
