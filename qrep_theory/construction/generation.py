@@ -2,7 +2,22 @@
 
 The same source runs compiled on floats, and interpreted on arrays of decimals of any precision. A
 polygon is an array with a row for each vertex, anticlockwise: the payoffs, the continuation payoffs
-that support them, and the number of the profile played first.
+that support them, and the number of the profile played first. A side (a, b, c) says that
+a x + b y <= c.
+
+Why the sides hold every equilibrium payoff, whatever the rounding
+------------------------------------------------------------------
+Let E be the largest set that generates itself when each profile needs continuations at or above the
+`levels` as computed. With the margin ``-ROUNDING * noise`` these are below the true levels, so E
+holds the equilibrium payoffs; and they only rise, so E only shrinks. An extreme point of E is a
+profile's own payoff, if that meets its levels, or has a continuation in E at which a level binds.
+So if the sides hold E, the hull of the points generated from them does too. The next sides are
+measured against all those points: `_hull` only proposes their directions, and may err.
+
+One operation errs by at most noise/2 times its result. Points lie in the unit square and
+|a| + |b| = 1. In units of noise/2, and to first order, a side thus loses at most 6 in generating a
+point, 3 in measuring c and 5 in solving for a coordinate; a level gains at most 9. Both are given
+2 * ROUNDING.
 """
 
 from __future__ import annotations
@@ -15,7 +30,8 @@ from numba.extending import register_jitable
 
 from qrep_theory.construction.stage import Array
 
-_BAND = 1000  # a vertex this many times the noise from a constraint counts as on it
+ROUNDING = 10  # times the noise: more than all the rounding errors of one round
+_TIE = 2**16  # times the noise: a payoff this near its level counts as meeting it
 
 
 @register_jitable
@@ -71,22 +87,48 @@ def _excess(points: Array, a: int, b: int, c: int) -> Any:
 
 
 @register_jitable
-def _ends(polygon: Array, i: int, level: Any, band: Any) -> tuple[Any, Any]:
+def _sides(polygon: Array, points: Array, count: int, noise: Any) -> Array:
+    """Sides that hold the first `count` points: their left, bottom, right and top, then edges."""
+    sides = np.empty((4 + len(polygon), 3), points.dtype)
+    zero = 0 * noise
+    for k in range(len(sides)):
+        a, b = zero + (k == 2) - (k == 0), zero + (k == 3) - (k == 1)
+        if k >= 4:
+            a, b = polygon[k - 4, 1] - polygon[k - 5, 1], polygon[k - 5, 0] - polygon[k - 4, 0]
+        length = abs(a) + abs(b) or zero + 1
+        a, b, c = a / length, b / length, zero - 2
+        for m in range(count):
+            c = max(c, a * points[m, 0] + b * points[m, 1])
+        sides[k, 0], sides[k, 1], sides[k, 2] = a, b, c + ROUNDING * noise
+    return sides
+
+
+@register_jitable
+def _ends(sides: Array, i: int, level: Any) -> tuple[Any, Any]:
     """The least and greatest payoff of the other player where player i's is at `level`."""
-    low, high = band + 2, band - 2
-    for k in range(len(polygon)):
-        here, there = polygon[k, i] - level, polygon[k - 1, i] - level
-        other = polygon[k, 1 - i]
-        if 0 <= here <= band:
-            low, high = min(low, other), max(high, other)
-        if (here < 0) != (there < 0):
-            other += (polygon[k - 1, 1 - i] - other) * here / (here - there)
-            low, high = min(low, other), max(high, other)
+    low, high = 0 * level, 0 * level + 1
+    for k in range(len(sides)):
+        slope, room = sides[k, 1 - i], sides[k, 2] - sides[k, i] * level
+        if slope > 0:
+            high = min(high, room / slope)
+        elif slope < 0:
+            low = max(low, room / slope)
+        elif room < 0:
+            return low + 2, high
     return low, high
 
 
+@register_jitable
+def _holds(sides: Array, polygon: Array) -> bool:
+    for k in range(len(sides)):
+        for m in range(len(polygon)):
+            if sides[k, 0] * polygon[m, 0] + sides[k, 1] * polygon[m, 1] > sides[k, 2]:
+                return False
+    return True
+
+
 def iterate(
-    polygon: Array,
+    start: Array,
     threats: Array,
     payoffs: Array,
     needs: Array,
@@ -94,8 +136,8 @@ def iterate(
     margin: Any,
     noise: Any,
     work: int,
-) -> tuple[Array, bool]:
-    """Shrink a polygon to the payoffs that it supports, until it stands still or `work` runs out.
+) -> tuple[Array, Array, Array, bool]:
+    """Shrink the hull of some points to what it supports, until it rests or `work` runs out.
 
     Parameters
     ----------
@@ -106,25 +148,40 @@ def iterate(
     margin
         What is added to each positive need, where one binds.
     noise
-        The size of rounding errors.
+        The gap between 1 and the next number.
+
+    Returns
+    -------
+    The last points, their polygon and its sides; and whether they have come to rest.
     """
-    points = np.empty((4 * len(payoffs), 5), payoffs.dtype)
+    points, count = start, len(start)
+    polygon, sides = start[:0], np.empty((0, 3), payoffs.dtype)
     levels, later = np.empty(2, payoffs.dtype), np.empty(2, payoffs.dtype)
-    leeway, done = 16 * noise, 0
-    while done < work and len(polygon):
-        count = 0
+    spare, leeway, done = np.empty((4 * len(payoffs), 5), payoffs.dtype), ROUNDING * noise, 0
+    while count:
+        previous, polygon = polygon, _hull(points, count, noise)
+        sides = _sides(polygon, points, count, noise)
+        still = done > 0 and _holds(sides, previous)
+        for i in range(2):
+            still = still and -sides[i, 2] <= threats[i] + leeway
+            threats[i] = max(threats[i], -sides[i, 2])
+        if still or done >= work:
+            return points[:count], polygon, sides, still
+        points, count = spare, 0
         for a in range(len(payoffs)):
             repeats = True
             for i in range(2):
                 levels[i] = threats[i] + needs[a, i]
-                repeats = repeats and payoffs[a, i] >= levels[i] - 4 * _BAND * noise
+                repeats = repeats and payoffs[a, i] >= levels[i] - _TIE * noise
                 levels[i] += margin if needs[a, i] else -leeway
             for i in range(1 if repeats else 2):
                 if repeats:
                     low = high = payoffs[a, 1]
                     later[0] = payoffs[a, 0]
+                elif margin > 0 and not needs[a, i]:
+                    continue  # at rest, the whole polygon meets this level
                 else:
-                    low, high = _ends(polygon, i, levels[i], _BAND * noise)
+                    low, high = _ends(sides, i, levels[i])
                     low, later[i] = max(low, levels[1 - i]), levels[i]
                 for end in range(2 if low < high else 1 if low == high else 0):
                     later[1 - i] = high if end else low
@@ -134,23 +191,7 @@ def iterate(
                     points[count, 4] = a
                     count += 1
         done += len(payoffs) * (len(polygon) + 8)
-        previous, polygon = polygon, _hull(points, count, noise)
-        still = True
-        for k in range(len(previous)):
-            near = False
-            for m in range(len(polygon)):
-                moved = abs(polygon[m, 0] - previous[k, 0]) + abs(polygon[m, 1] - previous[k, 1])
-                near = near or moved <= 2 * noise
-            still = still and near
-        for i in range(2):
-            least = noise + 2
-            for k in range(len(polygon)):
-                least = min(least, polygon[k, i])
-            still = still and least <= threats[i] + 2 * noise
-            threats[i] = max(threats[i], least)
-        if still:
-            return polygon, True
-    return polygon, not len(polygon)
+    return points[:0], polygon[:0], sides, True
 
 
 iterate_compiled = njit(cache=True)(iterate)

@@ -1,15 +1,15 @@
 """The payoffs of two players' pure subgame-perfect equilibria, with public randomisation.
 
-The set is caught between two polygons. The outer one is the limit of Abreu and Sannikov's iteration
-with every constraint eased by more than its rounding error. The inner one holds the exact payoffs
-of an automaton, read off the iteration, whose incentives are checked in rationals.
+The set is caught between two polygons. The outer one comes from Abreu and Sannikov's iteration,
+rounded outwards. The inner one holds the exact payoffs of an automaton, read off the iteration,
+whose incentives are checked in rationals. The error is measured between them, in rationals too.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal, localcontext
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
 from math import ceil, floor, log10
@@ -18,21 +18,23 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from qrep_theory.construction.generation import iterate, iterate_compiled
+from qrep_theory.construction.generation import ROUNDING, iterate, iterate_compiled
 from qrep_theory.construction.stage import Array, Stage
-from qrep_theory.exact.hulls import Vector, turn, vertices
-from qrep_theory.exact.scalars import ZERO
+from qrep_theory.exact.hulls import Vector, clipped, overhang, turn, vertices
+from qrep_theory.exact.scalars import ONE, ZERO
 
 FLOAT_WORK = 1_500_000_000  # visits of a profile to an edge, in one run of the iteration
 DECIMAL_WORK = 3_000_000  # the same, at high precision
 MOST_DIGITS = 400  # of that precision
 _TURN = 50_000_000  # the work between chances for Ctrl-C to act
+_MARGINS = 2**9, 2**14  # times the noise: by which incentives are made strict, to survive it
+_SQUARE: list[Vector] = [(ZERO, ZERO), (ONE, ZERO), (ONE, ONE), (ZERO, ONE)]
 _SIMPLE = 10**6  # the largest denominator of a probability that is guessed to be exact
 
 
 @dataclass(frozen=True)
 class Enclosed:
-    """A polygon within `error` of the set in each payoff; if that is None, one that holds it."""
+    """A polygon within `error` of the set in each payoff; if that is None, an outer bound."""
 
     vertices: list[Vector]
     error: fmpq | None
@@ -40,12 +42,7 @@ class Enclosed:
 
 def perfect_payoffs(stage: Stage, delta: fmpq, error: fmpq) -> Enclosed:
     """The set, to within `error` times each player's payoff range if the work allows."""
-    problem, found = _Problem(stage, delta, float(error)), []
-    for attempt in problem.attempts():
-        found.append(attempt)
-        if attempt.error is not None and attempt.error <= error:
-            break
-    best = min(reversed(found), key=lambda x: 2 if x.error is None else x.error)
+    best = _Problem(stage, delta, float(error)).enclosed()
     corners = [
         tuple(low + span * x for low, span, x in zip(stage.lows, stage.spans, point, strict=True))
         for point in best.vertices
@@ -69,55 +66,59 @@ class _Problem:
     def gains(self) -> Array:
         return self.stage.exact_replies - self.payoffs
 
-    def attempts(self) -> Iterator[Enclosed]:
-        """Ever more costly answers. High precision tells near ties apart."""
-        if not (yield from self._attempts(iterate_compiled, float, 2.0**-52, FLOAT_WORK)):
-            return
+    def enclosed(self) -> Enclosed:
+        """In floats or, if need be, at a precision that tells near ties apart."""
+        best, is_still = self._enclosed(iterate_compiled, float, 2.0**-52, FLOAT_WORK)
+        if not is_still or self._suffices(best):
+            return best
         bits = max(x.height_bits() for x in (*self.payoffs.flat, self.delta))
         digits = min(30 + bits, MOST_DIGITS)
-        with localcontext(prec=digits):
-            found = list(
-                self._attempts(iterate, _decimal, Decimal(10) ** (1 - digits), DECIMAL_WORK)
+        with localcontext(Context(prec=digits)):
+            fine, is_still = self._enclosed(
+                iterate, _decimal, Decimal(10) ** (1 - digits), DECIMAL_WORK
             )
-        yield from found
+        return min([fine, best] if is_still else [best, fine], key=_looseness)
 
-    def _attempts(
+    def _suffices(self, found: Enclosed) -> bool:
+        return float(_looseness(found)) <= self.goal
+
+    def _enclosed(
         self, run: Callable[..., Any], rounded: Callable[[fmpq], Any], noise: Any, work: int
-    ) -> Generator[Enclosed, None, bool]:
-        """Answers at one precision; then whether the iteration came to rest."""
-
-        def table(rows: Any) -> Array:
-            return np.array([[*map(rounded, row)] for row in rows])
-
+    ) -> tuple[Enclosed, bool]:
+        """The best answer at one precision, and whether the iteration came to rest."""
+        table = np.vectorize(rounded, otypes=[type(noise)])
         delta, two = self.delta, fmpq(2)  # a need of 2 can never be met
-        needs = [
-            [g and (min(g * (1 - delta) / delta, two) if delta else two) for g in row]
-            for row in self.gains
-        ]
+        needs = np.minimum(self.gains * (1 / delta - 1), two) if delta else (self.gains > 0) * two
         game = table(self.payoffs), table(needs), rounded(delta)
-        start = table([(*point, ZERO, ZERO, ZERO) for point in vertices(map(tuple, self.payoffs))])
-        threats = table([self.stage.exact_replies.min(axis=0)])[0]
+        start = np.ascontiguousarray(game[0][:, [0, 1, 0, 1, 0]])
+        threats = table(self.stage.exact_replies.min(axis=0))
 
-        def limit(polygon: Array, threats: Array, margin: Any) -> tuple[Array, bool]:
+        def limit(points: Array, threats: Array, margin: Any) -> tuple[Array, Array, bool]:
             for _ in range(0, work, _TURN):
-                polygon, is_still = run(polygon, threats, *game, margin, noise, min(work, _TURN))
+                points, polygon, sides, is_still = run(
+                    points, threats, *game, margin, noise, min(work, _TURN)
+                )
                 if is_still:
                     break
-            return polygon, is_still
+            return polygon, sides, is_still
 
-        outer, is_still = limit(start, threats, -16 * noise)
-        if not len(outer):
-            yield Enclosed([], ZERO)
-            return True
-        bound = outer[:, :2].astype(float)
-        yield Enclosed(self._tidied(bound), None)
-        if inner := self._sustained(outer, noise, simple=True):
-            yield self._between(inner, bound)
-        for margin in (2**7 * noise, 2**12 * noise) if is_still else ():
-            tightened, _ = limit(outer, threats.copy(), margin)
-            if len(tightened) and (inner := self._sustained(tightened, noise, simple=False)):
-                yield self._between(inner, bound)
-        return is_still
+        polygon, sides, is_still = limit(start, threats, -ROUNDING * noise)
+        if not len(polygon):
+            return Enclosed([], ZERO), True
+        outer = clipped(_SQUARE, [tuple(map(_exact, side)) for side in sides.tolist()])
+
+        def inners() -> Iterator[list[Vector] | None]:
+            yield self._sustained(polygon, noise, simple=True)
+            for margin in _MARGINS if is_still else ():
+                if len(tightened := limit(polygon, threats.copy(), margin * noise)[0]):
+                    yield self._sustained(tightened, noise, simple=False)
+
+        found = []
+        for inner in filter(None, inners()):
+            found.append(self._between(inner, outer))
+            if self._suffices(found[-1]):
+                break
+        return min(found or [self._around(outer)], key=_looseness), is_still
 
     def _sustained(self, polygon: Array, noise: Any, simple: bool) -> list[Vector] | None:
         """The exact payoffs of the automaton with a state for each vertex, if it is perfect.
@@ -134,7 +135,7 @@ class _Problem:
                 exact = {m: weight.limit_denominator(_SIMPLE) for m, weight in exact.items()}
             mass = sum(exact.values())
             for m, weight in exact.items():
-                law[k, m] = fmpq(*(weight / mass).as_integer_ratio())
+                law[k, m] = _exact(weight / mass)
         system = law * -delta
         for k in range(size):
             system[k, k] += 1
@@ -144,42 +145,62 @@ class _Problem:
         deterred = (promised * delta >= self.gains[profiles] * (1 - delta)).all()
         return vertices(map(tuple, points)) if deterred else None
 
-    def _tidied(self, points: Array) -> list[Vector]:
+    def _tidied(self, points: list[Vector]) -> list[Vector]:
         """A polygon in short numbers, without the vertices that the goal cannot tell from none."""
         scale = 10 ** ceil(2 - log10(self.goal))
 
         def shortened(x: float) -> fmpq:
             simple = Fraction(x).limit_denominator(10**4)
             if abs(simple - x) < self.goal / 10:
-                return fmpq(*simple.as_integer_ratio())
+                return _exact(simple)
             return fmpq(round(x * scale), scale)
 
-        rounded = vertices(tuple(map(shortened, row)) for row in points.tolist())
+        rounded = vertices((shortened(float(x)), shortened(float(y))) for x, y in points)
         return _pruned(rounded, self.goal / 10)
 
-    def _between(self, inner: list[Vector], outer: Array) -> Enclosed:
+    def _between(self, inner: list[Vector], outer: list[Vector]) -> Enclosed:
         """The polygon to show, and its greatest distance from a set between these two."""
-        floats = np.array(inner).astype(float)
         is_short = all(x.height_bits() <= 64 for point in inner for x in point)
-        shown = _pruned(inner, self.goal / 10) if is_short else self._tidied(floats)
-        corners = np.array(shown).astype(float)
-        gap = max(_distance(outer, corners), _distance(corners, floats)) + 1e-15
-        unit = fmpq(10) ** floor(log10(gap))
-        return Enclosed(shown, unit * ceil(gap / float(unit)))
+        shown = _pruned(inner, self.goal / 10) if is_short else self._tidied(inner)
+        gap = max(overhang(outer, shown), ZERO if is_short else overhang(shown, inner))
+        return Enclosed(shown, _rounded_up(gap))
+
+    def _around(self, outer: list[Vector]) -> Enclosed:
+        """A polygon that holds this one to within the goal, in short numbers if they suffice."""
+        shown = self._tidied(outer)
+        return Enclosed(shown if float(overhang(outer, shown)) <= self.goal else outer, None)
+
+
+def _looseness(found: Enclosed) -> fmpq:
+    return fmpq(2) if found.error is None else found.error
+
+
+def _rounded_up(gap: fmpq) -> fmpq:
+    """To one digit, and to no less than 1e-15."""
+    unit = fmpq(10) ** floor(log10(max(float(gap), 1e-15)))
+    return unit * (gap / unit).ceil()
+
+
+def _exact(x: float | Decimal | Fraction) -> fmpq:
+    return fmpq(*x.as_integer_ratio())
 
 
 def _decimal(x: fmpq) -> Decimal:
     return Decimal(str(x.p)) / Decimal(str(x.q))
 
 
+def _projection(point: Sequence[Any], a: Sequence[Any], b: Sequence[Any]) -> tuple[Any, Any]:
+    """How far a point is from a segment, and what share of the way from a to b is nearest."""
+    dx, dy, x, y = b[0] - a[0], b[1] - a[1], point[0] - a[0], point[1] - a[1]
+    length = dx * dx + dy * dy
+    share = min(max((x * dx + y * dy) / length, 0), 1) if length else 0
+    return abs(x - share * dx) + abs(y - share * dy), share
+
+
 def _lottery(polygon: Sequence[Any], point: Sequence[Any], near: Any) -> dict[int, Any]:
     """Weights on up to three vertices whose mean is the point, or the nearest to it on an edge."""
-    edges = []
-    for k, (a, b) in enumerate(zip(polygon, [*polygon[1:], polygon[0]], strict=True)):
-        dx, dy, x, y = b[0] - a[0], b[1] - a[1], point[0] - a[0], point[1] - a[1]
-        share = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0), 1) if dx or dy else 0
-        edges.append((abs(x - share * dx) + abs(y - share * dy), k, share))
-    distance, k, share = min(edges)
+    edges = enumerate(zip(polygon, [*polygon[1:], polygon[0]], strict=True))
+    (distance, share), k = min((_projection(point, a, b), k) for k, (a, b) in edges)
     for m in range(1, len(polygon) - 1) if distance > near else ():
         a, b, c = polygon[0], polygon[m], polygon[m + 1]
         areas = {0: turn(b, c, point), m: turn(c, a, point), m + 1: turn(a, b, point)}
@@ -191,21 +212,11 @@ def _lottery(polygon: Sequence[Any], point: Sequence[Any], near: Any) -> dict[in
     return {(k + 1) % len(polygon): share, k: 1 - share}
 
 
-def _distance(points: Array, polygon: Array) -> float:
-    """The greatest distance of some points from a convex polygon, which may be flat."""
-    edges = np.roll(polygon, -1, axis=0) - polygon
-    offsets = points[:, None] - polygon
-    shares = (offsets * edges).sum(-1) / np.maximum(np.square(edges).sum(-1), 1e-300)
-    nearest = np.linalg.norm(offsets - shares.clip(0, 1)[..., None] * edges, axis=-1).min(axis=1)
-    inside = (edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0] > 0).all(axis=1)
-    return float(np.where(inside & (len(polygon) > 2), 0, nearest).max())
-
-
 def _pruned(polygon: list[Vector], near: float) -> list[Vector]:
     """A polygon without the vertices that lie this near the chord between their neighbours."""
-    kept, floats = list(range(len(polygon))), np.array(polygon).astype(float)
+    kept, floats = list(range(len(polygon))), [[*map(float, point)] for point in polygon]
     for k in reversed(range(len(polygon))):
-        neighbours = [kept[k - 1], kept[(k + 1) % len(kept)]]
-        if len(kept) > 1 and _distance(floats[[kept[k]]], floats[neighbours]) <= near:
+        chord = floats[kept[k - 1]], floats[kept[(k + 1) % len(kept)]]
+        if len(kept) > 1 and _projection(floats[kept[k]], *chord)[0] <= near:
             del kept[k]
     return [polygon[k] for k in kept]

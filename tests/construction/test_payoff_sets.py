@@ -1,6 +1,8 @@
 """Minmax values and payoff sets, against published values and slow independent methods."""
 
 import json
+from decimal import Decimal, localcontext
+from fractions import Fraction
 from itertools import product
 
 import matplotlib.pyplot as plt
@@ -13,7 +15,7 @@ from sympy import Rational, sqrt
 
 import qrep_theory as qt
 from qrep_theory.cli import main
-from qrep_theory.construction import Bounds, perfect_payoffs
+from qrep_theory.construction import Bounds, generation, perfect_payoffs
 
 arrays = qt.Game.from_arrays
 CORNERS = [(1, 1), (Rational(13, 3), 1), (3, 3), (1, Rational(13, 3))]
@@ -106,6 +108,43 @@ def test_against_the_full_operator(seed):
     else:
         heights = [(np.array(x, float) @ DIRECTIONS.T).max(axis=0) for x in (found, expected)]
         assert np.abs(heights[0] - heights[1]).max() < 1e-4
+
+
+@pytest.mark.parametrize("digits", [4, 5, 6, 8])
+@pytest.mark.parametrize("delta", [Fraction(1, 2), Fraction(2, 3), Fraction(6, 7)])
+def test_the_sides_hold_the_set_however_coarse_the_rounding(digits, delta):
+    """At 1/2 the corner (3, 3) is supported with nothing to spare. Payoffs are over 7."""
+
+    def table(rows):
+        return np.array([[Decimal(x.numerator) / (7 * x.denominator) for x in row] for row in rows])
+
+    gains = [(2, 2), (1, 0), (0, 1), (0, 0)]
+    with localcontext(prec=digits):
+        payoffs, noise = table([(3, 3), (0, 5), (5, 0), (1, 1)]), Decimal(10) ** (1 - digits)
+        _, polygon, sides, _ = generation.iterate(
+            payoffs[:, [0, 1, 0, 1, 0]],
+            table([(1, 1)])[0],
+            payoffs,
+            table([[g * (1 / delta - 1) for g in row] for row in gains]),
+            Decimal(delta.numerator) / delta.denominator,
+            -generation.ROUNDING * noise,
+            noise,
+            5_000,
+        )
+    assert len(polygon)
+    for (a, b, c), (x, y) in product([[*map(Fraction, side)] for side in sides], CORNERS):
+        assert a * x + b * y <= 7 * c
+
+
+@pytest.mark.parametrize("discount", ["1/2", "2/3", "0.999"])
+def test_the_iteration_comes_to_rest_along_a_flat_edge(monkeypatch, discount):
+    monkeypatch.setattr(perfect_payoffs, "FLOAT_WORK", 10**7)
+    monkeypatch.setattr(perfect_payoffs, "DECIMAL_WORK", 1)
+    first, second = (
+        [[3, 1], [4, 9], [1, 3], [4, 9], [2, 5]],
+        [[2, 0], [7, 0], [2, 4], [4, 1], [9, 7]],
+    )
+    assert qt.payoff_sets(arrays(first, second), discount=discount).equilibrium_error < 9e-9
 
 
 def test_running_out_of_work_leaves_an_outer_bound(monkeypatch):
