@@ -9,6 +9,7 @@ import click
 import qrep_theory
 from qrep_theory.cli.options import model_command, output_option, show
 from qrep_theory.model.profile import Profile
+from qrep_theory.storage import FIGURES, writable
 
 
 @model_command("folk")
@@ -30,6 +31,8 @@ def folk_command(profile: Profile, as_json: bool, plot: str | None, **options: A
     --discount fixes the discount factor. Otherwise FILE's is tried first, if it has one, and then
     the search chooses one.
     """
+    if plot is not None:
+        writable(plot, FIGURES)
     try:
         result = qrep_theory.folk(profile, **options)
     except qrep_theory.construction.Refusal as refusal:
@@ -55,6 +58,8 @@ def folk_command(profile: Profile, as_json: bool, plot: str | None, **options: A
 @click.option("--plot", metavar="FIGURE", help="Draw the sets, as .png, .pdf or .svg.")
 def payoffs_command(profile: Profile, as_json: bool, plot: str | None, **options: Any) -> None:
     """The feasible, individually rational and subgame-perfect payoffs, and the minmax values."""
+    if plot is not None:
+        writable(plot, FIGURES)
     result = qrep_theory.payoff_sets(profile, **options)
     if plot is not None:
         from qrep_theory.plots.canvas import save_figure

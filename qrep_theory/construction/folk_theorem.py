@@ -32,7 +32,7 @@ from qrep_theory.model.names import listed
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.model.strategies import read_recall
 from qrep_theory.play.values import exact_values
-from qrep_theory.storage import FilePath
+from qrep_theory.storage import FilePath, writable
 
 CONCEPTS = ("strict", "perfect", "strict_perfect")
 _ALMOST_ONE = 1 - 1e-9  # floats search here for any higher discount factor
@@ -83,6 +83,8 @@ def folk(
     >>> result.values, result.discount, result.recall
     ((3, 3), 51/100, 1)
     """
+    if output is not None:
+        writable(output)
     profile = as_profile(model, None if discount is None else rational(discount, "discount"))
     stage = stage_of(profile, "folk")
     box = Target(stage, _read_target(target, stage.game), _read_tolerance(tolerance))
@@ -106,6 +108,8 @@ def _found(box: Target, concept: str, delta: fmpq | None, cap: int) -> Construct
         if result := _certified(design, box, concept, delta):
             return result
     box.require_rational(strictly=True)
+    if not cap or delta == 0:
+        box.require_stage_equilibrium("discount factor" if cap else "recall")
     ways = ["a wider tolerance"] + ["a longer recall"] * (cap < limits.RECALL)
     ways += ["another discount factor"] * (delta is not None)
     raise refusal(
@@ -165,11 +169,10 @@ def _designs(box: Target, concept: str, delta: fmpq | None, cap: int) -> Iterato
 def _stage_equilibria(box: Target) -> Iterator[Design]:
     """The strict equilibria of the stage game that meet the target, which need no recall."""
     stage = box.stage
-    best = stage.exact == stage.exact_replies
-    for a in np.flatnonzero(best.all(axis=1)).tolist():
-        is_strict = all(best[stage.switched(a, i), i].sum() == 1 for i in stage.movers)
-        if is_strict and box.holds(stage.game.payoffs[a]):
-            steps = np.zeros((1, len(best)), int)
+    for a in box.stage_equilibria:
+        replies = (stage.exact[stage.switched(a, i), i] == stage.exact[a, i] for i in stage.movers)
+        if all(best.sum() == 1 for best in replies):
+            steps = np.zeros((1, len(stage.exact)), int)
             yield Design(Path((a,)), [Threats.pure(stage).play(a)], steps, (), (Fraction(1, 10),))
 
 
@@ -184,11 +187,7 @@ def _certified(
         machines.append(Machine.minimal([lotteries[id(play)] for play in design.plays], steps))
     recall = max(machine.least_recall or 0 for machine in machines)
     machines = [machine.stating(recall) for machine in machines]
-    needed = (
-        ["strict", "nash"]
-        if concept == "strict"
-        else ["strict", "nash", "perfect", "strict_perfect"]
-    )
+    needed = ["strict", "nash"] + ["perfect", "strict_perfect"] * (concept != "strict")
     for discount in [delta] if delta is not None else design.discounts:
         profile = Profile(game, machines, discount)
         if box.holds(values := exact_values(profile)):

@@ -117,6 +117,12 @@ class Target:
         replies = self.stage.exact_replies
         return {i: replies[:, group].max(axis=1).min() for i, group in self.alike.items()}
 
+    @cached_property
+    def stage_equilibria(self) -> list[int]:
+        """The pure equilibria of the stage game that are within the tolerance."""
+        stable = np.flatnonzero((self.stage.exact == self.stage.exact_replies).all(axis=1))
+        return [a for a in stable.tolist() if self.holds(self.stage.game.payoffs[a])]
+
     def room(self, floors: Floors) -> fmpq:
         """The most by which a feasible payoff within the tolerance exceeds all the floors."""
         return self._widest(floors).value
@@ -182,6 +188,14 @@ class Target:
                 "try the concept strict",
                 players=players,
                 floors=[*map(to_sympy, floors)],
+            )
+
+    def require_stage_equilibrium(self, lacking: str) -> None:
+        if not self.stage_equilibria:
+            raise refusal(
+                "impossible",
+                f"with {lacking} 0 a pure path pays what an equilibrium of the stage game does, "
+                "and no pure one is within the tolerance",
             )
 
     def require_patience(self, delta: fmpq, pure: bool) -> None:

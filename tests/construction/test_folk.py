@@ -147,9 +147,31 @@ def test_discount_and_recall_options():
     assert qt.folk(PD, [3, 3], 0, discount="1 - 1e-30").discount == 1 - Rational(1, 10**30)
     assert qt.folk(qt.Profile(PD, discount="9/10"), [3, 3], 0).discount == Rational(9, 10)
     assert qt.folk(qt.Profile(PD, discount="1/10"), [3, 3], 0).discount > Rational(1, 2)
-    for concept, recall in product(["strict", "perfect"], [0, 1]):
-        assert refused(PD, [2.2, 3.1], "0.01", concept=concept, recall=recall).kind == "not_found"
+    for concept, (recall, kind) in product(
+        ["strict", "perfect"], [(0, "impossible"), (1, "not_found")]
+    ):
+        assert refused(PD, [2.2, 3.1], "0.01", concept=concept, recall=recall).kind == kind
     assert qt.folk(PD, [2, 3.5], "0.1", concept="perfect", recall=2).recall <= 2
+
+
+def test_without_a_future_only_stage_equilibria_remain():
+    battle = arrays([[2, 0], [0, 1]], [[1, 0], [0, 2]])
+    weak = arrays([[3, 0], [3, 1]], [[3, 3], [0, 1]])  # (3, 3) is perfect, though not strict
+    for options in {"discount": 0}, {"recall": 0}:
+        assert refused(battle, [1.5, 1.5], "0.1", **options).kind == "impossible"
+        assert qt.folk(battle, [1.5, 1.5], "0.5", **options).recall == 0
+        assert not refused(weak, [3, 3], 0, concept="perfect", **options).proved
+
+
+def test_paths_are_checked_before_any_work(tmp_path):
+    with pytest.raises(qt.ModelError, match="folder does not exist"):
+        qt.folk(PD, [9, 9], 0, output=tmp_path / "missing" / "out.toml")
+    qt.save(PD, game := tmp_path / "game.toml")
+    out = tmp_path / "out.toml"
+    for command in ["folk", "--target", "3,3", "--tolerance", "0", "-o", out], ["payoffs"]:
+        result = CliRunner().invoke(main, [*map(str, command), str(game), "--plot", "sets.txt"])
+        assert result.exit_code == 2 and "must end in" in result.output
+    assert not out.exists()
 
 
 def test_the_set_of_discount_factors():
