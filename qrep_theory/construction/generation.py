@@ -114,7 +114,9 @@ def _ends(sides: Array, i: int, level: Any) -> tuple[Any, Any]:
         elif slope < 0:
             low = max(low, room / slope)
         elif room < 0:
-            return low + 2, high
+            low = high + 1
+        if low > high:
+            break
     return low, high
 
 
@@ -136,7 +138,7 @@ def iterate(
     margin: Any,
     noise: Any,
     work: int,
-) -> tuple[Array, Array, Array, bool]:
+) -> tuple[Array, Array, bool]:
     """Shrink the hull of some points to what it supports, until it rests or `work` runs out.
 
     Parameters
@@ -152,10 +154,9 @@ def iterate(
 
     Returns
     -------
-    The last points, their polygon and its sides; and whether they have come to rest.
+    The last points, their polygon, and whether they have come to rest.
     """
-    points, count = start, len(start)
-    polygon, sides = start[:0], np.empty((0, 3), payoffs.dtype)
+    points, count, polygon = start, len(start), start[:0]
     levels, later = np.empty(2, payoffs.dtype), np.empty(2, payoffs.dtype)
     spare, leeway, done = np.empty((4 * len(payoffs), 5), payoffs.dtype), ROUNDING * noise, 0
     while count:
@@ -166,7 +167,7 @@ def iterate(
             still = still and -sides[i, 2] <= threats[i] + leeway
             threats[i] = max(threats[i], -sides[i, 2])
         if still or done >= work:
-            return points[:count], polygon, sides, still
+            return points[:count], polygon, still
         points, count = spare, 0
         for a in range(len(payoffs)):
             repeats = True
@@ -191,7 +192,7 @@ def iterate(
                     points[count, 4] = a
                     count += 1
         done += len(payoffs) * (len(polygon) + 8)
-    return points[:0], polygon[:0], sides, True
+    return points[:0], polygon[:0], True
 
 
 iterate_compiled = njit(cache=True)(iterate)

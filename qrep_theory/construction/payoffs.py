@@ -65,7 +65,7 @@ class PayoffSets(Result):
         with public randomisation.
     equilibrium_error
         The most by which a payoff in that polygon or in the true set is away from the other. None
-        leaves it undecided; the polygon is then an outer bound, to within the error asked for.
+        leaves it undecided; the polygon is then an outer bound, without its finest detail.
     """
 
     feasible_vertices: list[Point] | None

@@ -2,12 +2,12 @@
 
 The set is caught between two polygons. The outer one comes from Abreu and Sannikov's iteration,
 rounded outwards. The inner one holds the exact payoffs of an automaton, read off the iteration,
-whose incentives are checked in rationals. The error is measured between them, in rationals too.
+whose incentives are checked in rationals. The error is measured between them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
@@ -20,15 +20,15 @@ from flint import fmpq, fmpq_mat
 
 from qrep_theory.construction.generation import ROUNDING, iterate, iterate_compiled
 from qrep_theory.construction.stage import Array, Stage
-from qrep_theory.exact.hulls import Vector, clipped, overhang, turn, vertices
-from qrep_theory.exact.scalars import ONE, ZERO
+from qrep_theory.exact.hulls import Vector, turn, vertices
+from qrep_theory.exact.scalars import ZERO
 
 FLOAT_WORK = 1_500_000_000  # visits of a profile to an edge, in one run of the iteration
 DECIMAL_WORK = 3_000_000  # the same, at high precision
 MOST_DIGITS = 400  # of that precision
 _TURN = 50_000_000  # the work between chances for Ctrl-C to act
 _MARGINS = 2**9, 2**14  # times the noise: by which incentives are made strict, to survive it
-_SQUARE: list[Vector] = [(ZERO, ZERO), (ONE, ZERO), (ONE, ONE), (ZERO, ONE)]
+_EPSILON = 2.0**-52
 _SIMPLE = 10**6  # the largest denominator of a probability that is guessed to be exact
 
 
@@ -68,7 +68,7 @@ class _Problem:
 
     def enclosed(self) -> Enclosed:
         """In floats or, if need be, at a precision that tells near ties apart."""
-        best, is_still = self._enclosed(iterate_compiled, float, 2.0**-52, FLOAT_WORK)
+        best, is_still = self._enclosed(iterate_compiled, float, _EPSILON, FLOAT_WORK)
         if not is_still or self._suffices(best):
             return best
         bits = max(x.height_bits() for x in (*self.payoffs.flat, self.delta))
@@ -95,22 +95,22 @@ class _Problem:
 
         def limit(points: Array, threats: Array, margin: Any) -> tuple[Array, Array, bool]:
             for _ in range(0, work, _TURN):
-                points, polygon, sides, is_still = run(
+                points, polygon, is_still = run(
                     points, threats, *game, margin, noise, min(work, _TURN)
                 )
                 if is_still:
                     break
-            return polygon, sides, is_still
+            return points, polygon, is_still
 
-        polygon, sides, is_still = limit(start, threats, -ROUNDING * noise)
+        points, polygon, is_still = limit(start, threats, -ROUNDING * noise)
         if not len(polygon):
             return Enclosed([], ZERO), True
-        outer = clipped(_SQUARE, [tuple(map(_exact, side)) for side in sides.tolist()])
+        outer = points[:, :2].astype(float)
 
         def inners() -> Iterator[list[Vector] | None]:
             yield self._sustained(polygon, noise, simple=True)
             for margin in _MARGINS if is_still else ():
-                if len(tightened := limit(polygon, threats.copy(), margin * noise)[0]):
+                if len(tightened := limit(polygon, threats.copy(), margin * noise)[1]):
                     yield self._sustained(tightened, noise, simple=False)
 
         found = []
@@ -118,7 +118,8 @@ class _Problem:
             found.append(self._between(inner, outer))
             if self._suffices(found[-1]):
                 break
-        return min(found or [self._around(outer)], key=_looseness), is_still
+        bound = found or [Enclosed(self._tidied(polygon[:, :2]), None)]
+        return min(bound, key=_looseness), is_still
 
     def _sustained(self, polygon: Array, noise: Any, simple: bool) -> list[Vector] | None:
         """The exact payoffs of the automaton with a state for each vertex, if it is perfect.
@@ -145,7 +146,7 @@ class _Problem:
         deterred = (promised * delta >= self.gains[profiles] * (1 - delta)).all()
         return vertices(map(tuple, points)) if deterred else None
 
-    def _tidied(self, points: list[Vector]) -> list[Vector]:
+    def _tidied(self, points: Iterable[Any]) -> list[Vector]:
         """A polygon in short numbers, without the vertices that the goal cannot tell from none."""
         scale = 10 ** ceil(2 - log10(self.goal))
 
@@ -158,27 +159,32 @@ class _Problem:
         rounded = vertices((shortened(float(x)), shortened(float(y))) for x, y in points)
         return _pruned(rounded, self.goal / 10)
 
-    def _between(self, inner: list[Vector], outer: list[Vector]) -> Enclosed:
+    def _between(self, inner: list[Vector], outer: Array) -> Enclosed:
         """The polygon to show, and its greatest distance from a set between these two."""
         is_short = all(x.height_bits() <= 64 for point in inner for x in point)
         shown = _pruned(inner, self.goal / 10) if is_short else self._tidied(inner)
-        gap = max(overhang(outer, shown), ZERO if is_short else overhang(shown, inner))
-        return Enclosed(shown, _rounded_up(gap))
-
-    def _around(self, outer: list[Vector]) -> Enclosed:
-        """A polygon that holds this one to within the goal, in short numbers if they suffice."""
-        shown = self._tidied(outer)
-        return Enclosed(shown if float(overhang(outer, shown)) <= self.goal else outer, None)
+        gap = max(_overhang(outer, shown), _overhang(np.array(shown).astype(float), inner))
+        unit = fmpq(10) ** floor(log10(gap))
+        return Enclosed(shown, unit * (_exact(gap) / unit).ceil())
 
 
 def _looseness(found: Enclosed) -> fmpq:
     return fmpq(2) if found.error is None else found.error
 
 
-def _rounded_up(gap: fmpq) -> fmpq:
-    """To one digit, and to no less than 1e-15."""
-    unit = fmpq(10) ** floor(log10(max(float(gap), 1e-15)))
-    return unit * (gap / unit).ceil()
+def _overhang(points: Array, polygon: list[Vector]) -> float:
+    """A bound on how far, in either payoff, any point is from a polygon, which may be flat.
+
+    The polygon widened by a square has its own normals and the square's, so these directions
+    suffice. Rounding here loses at most 9 half-epsilons, and 6 more in generating the points.
+    """
+    edges = zip(polygon, [*polygon[1:], polygon[0]], strict=True)
+    normals = [(v - y, x - u) for (x, y), (u, v) in edges if (x, y) != (u, v)]
+    units = [(a / (abs(a) + abs(b)), b / (abs(a) + abs(b))) for a, b in normals]
+    directions = np.array([*units, (1, 0), (0, 1), (-1, 0), (0, -1)], object).astype(float)
+    heights = (directions @ np.array(polygon).astype(float).T).max(axis=1)
+    gap = max((points @ d).max() - height for d, height in zip(directions, heights, strict=True))
+    return max(float(gap), 0) + ROUNDING * _EPSILON
 
 
 def _exact(x: float | Decimal | Fraction) -> fmpq:

@@ -241,7 +241,7 @@ class Target:
 
     def _sides(self, profiles: Any) -> list[tuple[Any, fmpq]]:
         """That each payoff is at least the point's, and then that each is at most the point's."""
-        columns = np.array(self.stage.game.payoffs, object)[profiles].T
+        columns = self.stage.unscaled[profiles].T
         return [(s * u, s * t) for s in (-1, 1) for u, t in zip(columns, self.point, strict=True)]
 
 

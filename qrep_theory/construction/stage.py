@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,14 +44,17 @@ class Stage:
     game: Game
 
     @cached_property
+    def unscaled(self) -> Array:
+        return np.fromiter(chain(*self.game.payoffs), object).reshape(-1, self.game.players)
+
+    @cached_property
     def lows(self) -> list[fmpq]:
-        return [min(column) for column in zip(*self.game.payoffs, strict=True)]
+        return list(self.unscaled.min(axis=0))
 
     @cached_property
     def spans(self) -> list[fmpq]:
         """The range of each player's payoffs, or 1 if they are constant."""
-        columns = zip(*self.game.payoffs, strict=True)
-        return [max(column) - low or ONE for column, low in zip(columns, self.lows, strict=True)]
+        return [span or ONE for span in self.unscaled.max(axis=0) - self.lows]
 
     def scaled(self, player: int, payoff: fmpq) -> fmpq:
         return (payoff - self.lows[player]) / self.spans[player]
@@ -58,8 +62,7 @@ class Stage:
     @cached_property
     def exact(self) -> Array:
         """The scaled payoffs, still in rationals."""
-        rows = self.game.payoffs
-        return np.array([[self.scaled(i, u) for i, u in enumerate(row)] for row in rows], object)
+        return (self.unscaled - self.lows) / self.spans
 
     @cached_property
     def payoffs(self) -> Array:

@@ -55,7 +55,7 @@ def above(points: Sequence[Vector], floors: Vector) -> list[Vector]:
     """
     corners = vertices(points)
     if len(floors) == 2:
-        return clipped(corners, [(-ONE, ZERO, -floors[0]), (ZERO, -ONE, -floors[1])])
+        return vertices(_cut(_cut(corners, 0, floors[0]), 1, floors[1]))
     lines, facets = _generators([(ONE, *point) for point in corners])
     rows = [row for row, _ in facets] + lines + [_scaled(line, -ONE) for line in lines]
     units = _units(len(floors) + 1)
@@ -64,35 +64,16 @@ def above(points: Sequence[Vector], floors: Vector) -> list[Vector]:
     return vertices(_scaled(ray[1:], 1 / ray[0]) for ray, _ in rays)
 
 
-def clipped(polygon: Sequence[Vector], sides: Iterable[Vector]) -> list[Vector]:
-    """The vertices of the part of a polygon in which a x + b y <= c for each side (a, b, c)."""
-    for a, b, c in sides:
-        rooms, kept = [c - a * x - b * y for x, y in polygon], []
-        for k, (point, room) in enumerate(zip(polygon, rooms, strict=True)):
-            if (room < 0) != (rooms[k - 1] < 0):
-                (x, y), (u, v), share = point, polygon[k - 1], room / (room - rooms[k - 1])
-                kept.append((x + share * (u - x), y + share * (v - y)))
-            if room >= 0:
-                kept.append(point)
-        polygon = kept
-    return vertices(polygon)
-
-
-def overhang(points: Sequence[Vector], polygon: Sequence[Vector]) -> fmpq:
-    """The least r such that each point is within r of a polygon, in both coordinates.
-
-    >>> overhang([(fmpq(2), fmpq(3))], [(fmpq(0), fmpq(4)), (fmpq(4), fmpq(0))])
-    1/2
-    """
-    edges = zip(polygon, [*polygon[1:], polygon[0]], strict=True)
-    normals = [(v - y, x - u) for (x, y), (u, v) in edges if (x, y) != (u, v)]
-    normals += [(ONE, ZERO), (ZERO, ONE), (-ONE, ZERO), (ZERO, -ONE)]
-    heights = [
-        map(max, (fmpq_mat(normals) * fmpq_mat(list(part)).transpose()).tolist())
-        for part in (points, polygon)
-    ]
-    gaps = zip(normals, *heights, strict=True)
-    return max(ZERO, *((far - near) / (abs(a) + abs(b)) for (a, b), far, near in gaps))
+def _cut(polygon: Sequence[Vector], axis: int, floor: fmpq) -> list[Vector]:
+    """The corners, in order, of the part of a polygon in which a coordinate is at least `floor`."""
+    kept = []
+    for p, q in zip(polygon, [*polygon[1:], *polygon[:1]], strict=True):
+        if p[axis] >= floor:
+            kept.append(p)
+        if (p[axis] >= floor) != (q[axis] >= floor):
+            share = (floor - p[axis]) / (q[axis] - p[axis])
+            kept.append(tuple(x + share * (y - x) for x, y in zip(p, q, strict=True)))
+    return kept
 
 
 def _chain(ranked: Sequence[Vector]) -> list[Vector]:

@@ -5,7 +5,7 @@ import random
 import pytest
 from flint import fmpq
 
-from qrep_theory.exact.hulls import above, dimension, overhang, vertices
+from qrep_theory.exact.hulls import above, dimension, vertices
 from qrep_theory.exact.programs import Program
 
 
@@ -51,21 +51,6 @@ def test_the_part_above_floors_has_the_right_support(seed):
         direction = [rng.randint(-5, 5) for _ in floors]
         heights = [sum(d * x for d, x in zip(direction, p, strict=True)) for p in corners]
         assert max(heights, default=None) == mixing(points, direction, floors=floors).value
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_overhang_is_the_distance_of_a_linear_program(seed):
-    rng = random.Random(seed)
-    (x, y), *points = [
-        (fmpq(rng.randint(0, 4)), fmpq(rng.randint(0, 4))) for _ in range(rng.randint(2, 7))
-    ]
-    box = [
-        ([*(sign * p[i] for p in points), -1], sign * aim)
-        for i, aim in enumerate((x, y))
-        for sign in (1, -1)
-    ]
-    program = Program([0] * len(points) + [-1], box, [([1] * len(points) + [0], 1)])
-    assert overhang([(x, y)], vertices(points)) == -program.solve(propose=False).value
 
 
 def test_dimension_sees_a_tiny_bump():

@@ -112,7 +112,7 @@ def test_against_the_full_operator(seed):
 
 @pytest.mark.parametrize("digits", [4, 5, 6, 8])
 @pytest.mark.parametrize("delta", [Fraction(1, 2), Fraction(2, 3), Fraction(6, 7)])
-def test_the_sides_hold_the_set_however_coarse_the_rounding(digits, delta):
+def test_the_iteration_holds_the_set_however_coarse_the_rounding(digits, delta):
     """At 1/2 the corner (3, 3) is supported with nothing to spare. Payoffs are over 7."""
 
     def table(rows):
@@ -121,7 +121,7 @@ def test_the_sides_hold_the_set_however_coarse_the_rounding(digits, delta):
     gains = [(2, 2), (1, 0), (0, 1), (0, 0)]
     with localcontext(prec=digits):
         payoffs, noise = table([(3, 3), (0, 5), (5, 0), (1, 1)]), Decimal(10) ** (1 - digits)
-        _, polygon, sides, _ = generation.iterate(
+        points, _, _ = generation.iterate(
             payoffs[:, [0, 1, 0, 1, 0]],
             table([(1, 1)])[0],
             payoffs,
@@ -131,9 +131,8 @@ def test_the_sides_hold_the_set_however_coarse_the_rounding(digits, delta):
             noise,
             5_000,
         )
-    assert len(polygon)
-    for (a, b, c), (x, y) in product([[*map(Fraction, side)] for side in sides], CORNERS):
-        assert a * x + b * y <= 7 * c
+    heights = [(np.array(x, float) @ DIRECTIONS.T).max(axis=0) for x in (points[:, :2], CORNERS)]
+    assert (heights[0] + 3 * float(noise) * np.abs(DIRECTIONS).sum(axis=1) >= heights[1] / 7).all()
 
 
 @pytest.mark.parametrize("discount", ["1/2", "2/3", "0.999"])
@@ -145,6 +144,17 @@ def test_the_iteration_comes_to_rest_along_a_flat_edge(monkeypatch, discount):
         [[2, 0], [7, 0], [2, 4], [4, 1], [9, 7]],
     )
     assert qt.payoff_sets(arrays(first, second), discount=discount).equilibrium_error < 9e-9
+
+
+@pytest.mark.parametrize("error", ["1e-2", "1e-5", "1e-12"])
+def test_the_stated_error_holds(error):
+    game = qt.catalog.cournot(15)
+    found, finest = (qt.payoff_sets(game, discount="0.43", error=e) for e in (error, "1e-12"))
+    assert found.equilibrium_error <= Rational(error) * np.ptp(np.array(game.payoffs).astype(float))
+    units = DIRECTIONS / np.abs(DIRECTIONS).sum(axis=1, keepdims=True)
+    heights = [(np.array(x.equilibrium_vertices, float) @ units.T).max(0) for x in (found, finest)]
+    apart = np.abs(heights[0] - heights[1]).max()
+    assert apart <= found.equilibrium_error + finest.equilibrium_error
 
 
 def test_running_out_of_work_leaves_an_outer_bound(monkeypatch):
