@@ -109,7 +109,9 @@ class _Problem:
 
         def inners() -> Iterator[list[Vector] | None]:
             yield self._sustained(polygon, noise, simple=True)
-            for margin in _MARGINS if is_still else ():
+            # Patient players' values add up the rounding of many periods.
+            lasting = _MARGINS[0] * rounded(min(1 / (1 - delta), 1 / _exact(noise)))
+            for margin in (*_MARGINS, lasting) if is_still else ():
                 if len(tightened := limit(polygon, threats.copy(), margin * noise)[1]):
                     yield self._sustained(tightened, noise, simple=False)
 

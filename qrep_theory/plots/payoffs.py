@@ -45,6 +45,7 @@ def plot_payoff_sets(
     ax = canvas(ax, (6.5, 6))
     differs = sets.mixed_minmax != sets.pure_minmax
     perfect = f"perfect at $\\delta$ = {decimal_text(sets.discount or 0)}"
+    perfect += ", outer bound" * (sets.equilibrium_error is None)
     for corners, label, face, edge in (
         (sets.feasible_vertices, "feasible", "#eeeeee", "#777777"),
         (differs and sets.mixed_rational_vertices, "above the mixed minmax", "#dcebf7", "#9ecae1"),

@@ -32,6 +32,8 @@ def perfect(game, discount):
     [
         ("9/10", CORNERS),
         ("0.999", CORNERS),
+        ("0.9999999", CORNERS),
+        ("1 - 1e-30", CORNERS),
         ("1/2", CORNERS),
         ("1/2 - 1e-20", [(1, 1), (4, 1), (1, 4)]),
         ("1/10", [(1, 1)]),
@@ -39,7 +41,8 @@ def perfect(game, discount):
     ],
 )
 def test_dilemma(discount, corners):
-    assert perfect(PD, discount) == corners
+    sets = qt.payoff_sets(PD, discount=discount)
+    assert sets.equilibrium_vertices == corners and sets.equilibrium_error <= 5e-9
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(10**6, 1), (0, 10**6), (10**400, Rational(1, 7))])
@@ -162,6 +165,8 @@ def test_running_out_of_work_leaves_an_outer_bound(monkeypatch):
     sets = qt.payoff_sets(qt.catalog.cournot(15), discount="1/2")
     assert sets.equilibrium_error is None
     assert "an outer bound only" in str(sets)
+    assert any("outer bound" in label for label in sets.plot().get_legend_handles_labels()[1])
+    plt.close("all")
 
 
 def held_to(payoffs, player, plays):
