@@ -49,7 +49,11 @@ def memory_one(_rng, _size):
 
 
 def noisy(rng, recall):
-    """Near win-stay lose-shift under private signals, and player 1 replies best: a full search."""
+    """Thirty profiles near well-known strategies, each after player 1 has replied best."""
+    return [_noisy(rng, recall) for _ in range(30)]
+
+
+def _noisy(rng, recall):
     right = rng.choice([Fraction(3, 4), Fraction(9, 10), Fraction(19, 20)])
 
     def chance(signal, action):
@@ -62,9 +66,15 @@ def noisy(rng, recall):
     }
     actions, payoffs, _ = catalog.prisoners_dilemma(10, -2, 12, 0).described()
     game = qt.Game(actions, payoffs, qt.Private(actions, law))
-    rule = qt.Rule(
-        recall, lambda h: "CD"[bool(h) and (h[-1][0] != h[-1][1]) != (rng.random() < 0.1)]
+    kind = rng.choice(
+        [
+            lambda h: h[-1][0] == h[-1][1],
+            lambda h: all(own == signal for own, signal in h),
+            lambda h: any(signal == "C" for _, signal in h),
+            lambda h: rng.random() < 0.6,
+        ]
     )
+    rule = qt.Rule(recall, lambda h: "C" if not h or kind(h) != (rng.random() < 0.1) else "D")
     profile = qt.Profile(game, [rule] * 2, rng.choice(["9/10", "99/100"]))
     return qt.best_response(profile, 0).profile
 
@@ -126,6 +136,7 @@ VALUE = Side("qrep", qt.value, _first)
 FORM = Side("qrep", qt.value, lambda answer, _: at_point(answer[0]))
 REPLY = Side("qrep", best_reply)
 VERDICT = Side("qrep", equilibrium, lambda answer, _: answer)
+VERDICTS = VERDICT._replace(solve=lambda profiles: [*map(equilibrium, profiles)])
 FLINT, STORM = Side("FLINT", peers.flint_value, _first), Side("Storm", peers.storm_best_reply)
 JOBS = [
     Job("value, random recall 5", _random, 5, 4, VALUE, (FLINT,)),
@@ -147,7 +158,7 @@ JOBS = [
     Job("best reply, random recall 5", _random, 5, 5, REPLY, (STORM,)),
     Job("verify, 15 prices", pricing, 15, 14, VERDICT),
     Job("verify, random recall 7", _random, 7, 4, VERDICT),
-    Job("verify, private signals, recall 2", noisy, 2, 1, VERDICT),
+    Job("verify 30 profiles, private signals, recall 2", noisy, 2, 1, VERDICTS),
 ]
 
 

@@ -575,7 +575,7 @@ def established(certificate: dict[str, Any], model: Model) -> dict[str, bool]:
     return verdicts
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Checked:
     """Whether a certificate is `valid`: the `verdicts` that it proves, or the `reason` it fails.
 
@@ -592,7 +592,7 @@ class Checked:
     def __bool__(self) -> bool:
         return self.valid
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         words = {True: "holds", False: "fails", None: "is undecided"}
         claims = "".join(f"\n  {concept} {words[v]}" for concept, v in self.verdicts.items())
         recalls = ", ".join("unbounded" if r is None else str(r) for r in self.recalls)

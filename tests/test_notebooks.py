@@ -2,10 +2,12 @@
 
 A tagged cell must run too, but its text may vary: ``floating-point`` with the machine, and
 ``solver-choice``, for one of many valid witnesses, with the version of the solver.
+Run as a script, this file stores fresh outputs.
 """
 
 import os
 import re
+import tempfile
 from pathlib import Path
 
 import matplotlib.font_manager  # noqa: F401 (builds the font cache, which a kernel would announce)
@@ -66,3 +68,9 @@ def test_a_stored_notebook_is_one_small_clean_run(path):
 def test_the_index_lists_the_notebooks():
     index = (FOLDER / "README.md").read_text(encoding="utf-8")
     assert re.findall(r"\((\w+\.ipynb)\)", index) == [path.name for path in NOTEBOOKS]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for notebook in NOTEBOOKS:
+            nbformat.write(executed(notebook, scratch), notebook)

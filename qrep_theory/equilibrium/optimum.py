@@ -24,7 +24,8 @@ FREE = -1
 class Optimum:
     """The optimum of `process` for `player`, where state s must make move ``fixed[s]`` if given.
 
-    `near` is the optimum of the same process under other constraints, to start from.
+    Every state has the same number of moves. `near` is the optimum of the same process under other
+    constraints, to start from.
     """
 
     def __init__(

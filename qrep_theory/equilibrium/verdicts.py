@@ -51,6 +51,7 @@ class Witness(Result):
     gain: Any
     lower: Any
     upper: Any
+    _is_private: bool = unlisted()  # whether the gain turns on more than the player has seen
     _deviated: Callable[[], Profile] = unlisted()
 
     @cached_property
@@ -68,6 +69,8 @@ class Witness(Result):
 
     def sentence(self) -> Line:
         when = f'after "{self.history}"' if self.history else "in the first period"
+        if self._is_private and self.history:
+            when += f', if all that happened was "{self.path}"'
         if self.gain is None:
             gain = Line("gains ", interval_text(self.lower, self.upper))
         else:
@@ -184,9 +187,9 @@ def _witness(profile: Profile, evidence: Beaten | OneShot) -> Witness:
     actions = strategy.seat.actions
     action = actions[play[0][0]] if len(play) == 1 else {actions[a]: to_sympy(p) for a, p in play}
     texts = strategy.seat.text(history), action, profile.game.history_text(events)
-    return Witness(
-        player, *texts, isinstance(evidence, OneShot), *reported(evidence.gain), replayed
-    )
+    is_one_shot = isinstance(evidence, OneShot)
+    is_private = is_one_shot and _name(profile, "perfect").startswith("belief-free")
+    return Witness(player, *texts, is_one_shot, *reported(evidence.gain), is_private, replayed)
 
 
 def _once(machine: Machine, history: Sequence[int], action: int) -> Machine:

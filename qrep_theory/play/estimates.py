@@ -80,7 +80,8 @@ def in_floats(graph: Graph, player: int) -> FloatProcess | None:
     is_small = graph.transitions <= (_SMALL_WALK if is_walk else _SMALL_TRANSITIONS)
     if is_small and _bits(graph) <= _CHEAP_BITS // 10:
         return None
-    scalars = [x for o in graph.outcomes.values() for x in (o.payoffs[player], *o.probabilities)]
+    outcomes = graph.outcomes.values()
+    scalars = [o.payoffs[player] for o in outcomes] + [p for o in outcomes for p in o.probabilities]
     if common_ring([graph.discount, *scalars]) or ONE - graph.discount < fmpq(1, 10**10):
         return None
 

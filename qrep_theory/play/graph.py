@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import accumulate, product
 from math import prod
-from operator import getitem
+from operator import getitem, itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from qrep_theory import limits
@@ -151,7 +151,7 @@ class Joint:
         ]
         self._steps = [mover.steps for mover in self.movers]
         self._play_numbers = [mover.play_numbers for mover in self.movers]
-        self._outcomes: dict[Hashable, list[Outcome]] = {}
+        self._outcomes: dict[Hashable, tuple[Any, list[tuple[Outcome, int, int]]]] = {}
 
     def plays(self, state: JointState) -> list[Lottery]:
         return [mover.plays[s] for mover, s in zip(self.movers, state, strict=True)]
@@ -178,11 +178,18 @@ class Joint:
         key = [*map(getitem, self._play_numbers, state), player]
         if player is not None:
             key[player] = None
-        outcomes = self._outcomes.get(tuple(key))
-        if outcomes is None:
-            outcomes = self._outcomes[tuple(key)] = self._options(self.plays(state), player)
-        rows = list(map(getitem, self._steps, state))
-        return [(o, [tuple([row[e] for row in rows]) for e in o.events]) for o in outcomes]
+        known = self._outcomes.get(tuple(key))
+        if known is None:
+            outcomes = self._options(self.plays(state), player)
+            ends = [0, *accumulate([len(outcome.events) for outcome in outcomes])]
+            # The spare event makes `itemgetter` give a tuple even for a single one.
+            pick = itemgetter(*[event for outcome in outcomes for event in outcome.events], 0)
+            known = self._outcomes[tuple(key)] = (
+                pick,
+                [*zip(outcomes, ends, ends[1:], strict=False)],
+            )
+        targets = [*zip(*map(known[0], map(getitem, self._steps, state)), strict=True)]
+        return [(outcome, targets[first:last]) for outcome, first, last in known[1]]
 
     def _options(self, plays: list[Lottery], player: int | None) -> list[Outcome]:
         if player is None:

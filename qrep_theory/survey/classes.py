@@ -203,7 +203,9 @@ class Census(Tabular):
         histories = [list(table) for table in listed[0][1].tables]
         blocks: list[Block] = []
         if len(listed) < self.count:
-            blocks.append(Line("The first of each class follow; --listed N lists more."))
+            blocks.append(
+                Line("The first of each class follow; the option `listed` asks for more.")
+            )
         for i in players:
             order = "; ".join(h or "(start)" for h in histories[i][:_SHOWN_HISTORIES])
             order += "; ..." * (len(histories[i]) > _SHOWN_HISTORIES)

@@ -69,3 +69,9 @@ def test_membership_does_not_depend_on_the_other_profiles_discount():
 def test_text_is_not_a_flag():
     with pytest.raises(qt.ModelError, match="behavioural must be True or False"):
         qt.verify(NOISY_GRIM, behavioural="false")
+
+
+def test_a_belief_free_witness_names_what_the_player_did_not_see():
+    witness = qt.verify(NOISY_GRIM)["perfect"].witness
+    assert f'if all that happened was "{witness.path}"' in str(witness)
+    assert (len(witness.history.split()), len(witness.path.split())) == (2, 4)
