@@ -21,7 +21,7 @@ from flint import fmpq, fmpq_mat
 from qrep_theory.construction.generation import ROUNDING, iterate, iterate_compiled
 from qrep_theory.construction.stage import Array, Stage
 from qrep_theory.exact.hulls import Vector, turn, vertices
-from qrep_theory.exact.scalars import ZERO
+from qrep_theory.exact.scalars import ZERO, exactly
 
 FLOAT_WORK = 1_500_000_000  # visits of a profile to an edge, in one run of the iteration
 DECIMAL_WORK = 3_000_000  # the same, at high precision
@@ -110,7 +110,7 @@ class _Problem:
         def inners() -> Iterator[list[Vector] | None]:
             yield self._sustained(polygon, noise, simple=True)
             # Patient players' values add up the rounding of many periods.
-            lasting = _MARGINS[0] * rounded(min(1 / (1 - delta), 1 / _exact(noise)))
+            lasting = _MARGINS[0] * rounded(min(1 / (1 - delta), 1 / exactly(noise)))
             for margin in (*_MARGINS, lasting) if is_still else ():
                 if len(tightened := limit(polygon, threats.copy(), margin * noise)[1]):
                     yield self._sustained(tightened, noise, simple=False)
@@ -138,7 +138,7 @@ class _Problem:
                 exact = {m: weight.limit_denominator(_SIMPLE) for m, weight in exact.items()}
             mass = sum(exact.values())
             for m, weight in exact.items():
-                law[k, m] = _exact(weight / mass)
+                law[k, m] = exactly(weight / mass)
         system = law * -delta
         for k in range(size):
             system[k, k] += 1
@@ -155,7 +155,7 @@ class _Problem:
         def shortened(x: float) -> fmpq:
             simple = Fraction(x).limit_denominator(10**4)
             if abs(simple - x) < self.goal / 10:
-                return _exact(simple)
+                return exactly(simple)
             return fmpq(round(x * scale), scale)
 
         rounded = vertices((shortened(float(x)), shortened(float(y))) for x, y in points)
@@ -167,7 +167,7 @@ class _Problem:
         shown = _pruned(inner, self.goal / 10) if is_short else self._tidied(inner)
         gap = max(_overhang(outer, shown), _overhang(np.array(shown).astype(float), inner))
         unit = fmpq(10) ** floor(log10(gap))
-        return Enclosed(shown, unit * (_exact(gap) / unit).ceil())
+        return Enclosed(shown, unit * (exactly(gap) / unit).ceil())
 
 
 def _looseness(found: Enclosed) -> fmpq:
@@ -187,10 +187,6 @@ def _overhang(points: Array, polygon: list[Vector]) -> float:
     heights = (directions @ np.array(polygon).astype(float).T).max(axis=1)
     gap = max((points @ d).max() - height for d, height in zip(directions, heights, strict=True))
     return max(float(gap), 0) + ROUNDING * _EPSILON
-
-
-def _exact(x: float | Decimal | Fraction) -> fmpq:
-    return fmpq(*x.as_integer_ratio())
 
 
 def _decimal(x: fmpq) -> Decimal:

@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_poly
 
 from qrep_theory.exact.germs import Germ, Probe
 from qrep_theory.exact.roots import Root, between, narrowed, real_roots
-from qrep_theory.exact.scalars import ONE, ZERO, Scalar
+from qrep_theory.exact.scalars import ONE, ZERO, Scalar, exactly
 from qrep_theory.model.machine import Machine
 from qrep_theory.model.profile import Profile
 from qrep_theory.model.seat import Lottery, Seat, Window
@@ -117,6 +117,6 @@ def climbed(pairs: Graph, player: int, seat: Seat, recall: int) -> Iterator[Mach
 
 
 def _rounded(weights: list[float], denominator: int) -> Lottery:
-    near = [fmpq(*Fraction(w).limit_denominator(denominator).as_integer_ratio()) for w in weights]
+    near = [exactly(Fraction(w).limit_denominator(denominator)) for w in weights]
     near[weights.index(max(weights))] += ZERO if any(near) else ONE
     return tuple((a, p / sum(near)) for a, p in enumerate(near) if p)

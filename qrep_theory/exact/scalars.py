@@ -7,6 +7,8 @@ A function that is constant is always an `fmpq`, so each value has one form and 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from functools import reduce
 from math import prod
 from typing import Any, TypeAlias
@@ -193,6 +195,11 @@ def common_ring(scalars: Iterable[Scalar]) -> Quotient | None:
     """A scalar whose ring holds all of these, or None if they are all rational."""
     functions = [x for x in scalars if isinstance(x, Quotient)]
     return reduce(lambda x, y: x.widened(y), functions) if functions else None
+
+
+def exactly(x: float | Decimal | Fraction) -> fmpq:
+    """The rational that one of Python's numbers is, bit for bit."""
+    return fmpq(*x.as_integer_ratio())
 
 
 def total(terms: Iterable[Scalar]) -> Scalar:

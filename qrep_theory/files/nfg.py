@@ -53,8 +53,8 @@ def from_nfg(text: str) -> Game:
         rows = [[tokens.number(due) for _ in actions] for _ in range(count)]
     if tokens.ahead:
         raise tokens.error(f"the end of the file after {count:,} action profiles")
-    profiles = (names[::-1] for names in product(*actions[::-1]))
-    return Game(actions, dict(zip(profiles, rows, strict=True)))
+    places = iter(_places([*map(len, actions)]))
+    return Game(actions, lambda *_: rows[next(places)])
 
 
 def to_nfg(model: Profile | Game, title: str = "") -> str:
@@ -78,9 +78,15 @@ def to_nfg(model: Profile | Game, title: str = "") -> str:
     players = _braced([f"Player {i + 1}" for i in range(game.players)])
     lines = [f"NFG 1 R {_escaped(str(title))} {players}"]
     lines += ["{ " + " ".join(map(_braced, game.actions)) + " }", '""', ""]
-    for profile in product(*map(range, game.shape[::-1])):
-        lines.append(" ".join(map(str, game.payoffs[game.index(profile[::-1])])))
+    rows = sorted(zip(_places(game.shape), game.payoffs, strict=True))
+    lines += [" ".join(map(str, row)) for _, row in rows]
     return "\n".join(lines) + "\n"
+
+
+def _places(shape: Sequence[int]) -> list[int]:
+    """Where Gambit lists each of the game's action profiles."""
+    offsets = (range(0, prod(shape[: i + 1]), prod(shape[:i])) for i in range(len(shape)))
+    return [*map(sum, product(*offsets))]
 
 
 def _escaped(label: str) -> str:

@@ -9,18 +9,24 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import count, product
 from math import prod
 from typing import Any, Literal
 
 from qrep_theory import limits
-from qrep_theory.errors import ModelError, located, quoted
+from qrep_theory.errors import ModelError, QrepError, located, quoted
 from qrep_theory.exact.reading import number
 from qrep_theory.exact.scalars import ONE, Scalar, total
 from qrep_theory.exact.writing import short
 from qrep_theory.model.names import Names, distribution, find_each, keyed, listed
 from qrep_theory.model.seat import Seat
 from qrep_theory.report import Block, Displayed, Grid, Line
+
+_MISSING = object()
+
+
+class _InOrder(list[Any]):
+    """Rows that are known to follow the action profiles, and so need no keys."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ class Game(Displayed):
     def __init__(
         self,
         actions: Sequence[Sequence[str]],
-        payoffs: Mapping[Any, Any] | Callable[..., Any] | None = None,
+        payoffs: Mapping[Any, Any] | Callable[..., Any] | _InOrder | None = None,
         monitoring: Public | Private | None = None,
     ) -> None:
         fields = vars(self)
@@ -124,7 +130,7 @@ class Game(Displayed):
         if tuple(map(len, names)) != shapes[0]:
             raise ModelError(f"the names of the actions do not fit arrays of shape {shapes[0]}")
         rows = zip(*(table.flat for table in tables), strict=True)
-        return cls(names, dict(zip(product(*names), rows, strict=True)), monitoring)
+        return cls(names, _InOrder(rows), monitoring)
 
     @property
     def players(self) -> int:
@@ -195,13 +201,19 @@ class Game(Displayed):
         return actions, payoffs, Private([*map(list, self.signals)], law, realised or None)
 
     def _rows(self, table: object, what: str, read: Callable[[Any], Any]) -> list[Any]:
-        """A table with a row for each action profile, read in their order."""
-        rows, found = keyed(table, what, lambda a: find_each(a, self.actions, "action")), []
-        for index, profile in enumerate(self.profiles):
-            with located(f"{what} {quoted(self.label(index))}"):
-                if profile not in rows:
+        """A row for each action profile, from a table keyed by them or a list in their order."""
+        if not isinstance(table, _InOrder):
+            rows = keyed(table, what, lambda a: find_each(a, self.actions, "action"))
+            table = _InOrder(rows.get(profile, _MISSING) for profile in self.profiles)
+        found: list[Any] = []
+        try:
+            for row in table:
+                if row is _MISSING:
                     raise ModelError("this action profile is missing")
-                found.append(read(rows[profile]))
+                found.append(read(row))
+        except QrepError:
+            with located(f"{what} {quoted(self.label(len(found)))}"):
+                raise
         return found
 
     def _read_monitoring(self, monitoring: Public | Private | None) -> dict[str, Any]:
@@ -224,11 +236,9 @@ class Game(Displayed):
             rows = self._rows(monitoring.law, "law", lambda row: distribution(row, "signal", find))
         else:
             raise ModelError(f"monitoring must be Public or Private, not {quoted(monitoring)}")
-        events: list[tuple[int, tuple[int, ...]]] = []
-        law = []
-        for a, row in enumerate(rows):
-            law.append(tuple((len(events) + k, p) for k, (_, p) in enumerate(row)))
-            events += [(a, z) for z, _ in row]
+        events = [(a, z) for a, row in enumerate(rows) for z, _ in row]
+        numbers = count()
+        law = [tuple([(next(numbers), p) for _, p in row]) for row in rows]
         limits.within(limits.EVENTS, len(events), "pairs of an action profile and signals")
         return {"monitoring": kind, "signals": signals, "events": tuple(events), "law": tuple(law)}
 
@@ -255,7 +265,7 @@ class Game(Displayed):
             return found
 
         if callable(payoffs):
-            payoffs = {names: payoffs(*names) for names in product(*self.actions)}
+            payoffs = _InOrder(payoffs(*names) for names in product(*self.actions))
         if self.realised is None:
             if payoffs is None:
                 raise ModelError("the game needs payoffs")

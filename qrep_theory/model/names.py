@@ -92,6 +92,8 @@ def find_each(text: object, slots: Sequence[Names], kind: str) -> tuple[int, ...
 
 def listed(value: object, what: str) -> list[Any]:
     """`value` as a list, if it is one in spirit."""
+    if isinstance(value, (list, tuple)):  # the usual case, without the slower tests
+        return list(value)
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise ModelError(f"{what} must be a list, not {quoted(value)}")
     return list(value)

@@ -16,16 +16,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from qrep_theory.exact.scalars import ONE
+from qrep_theory.exact.scalars import ONE, exactly
 from qrep_theory.play.graph import Graph
 
 _ROUNDS = 1000  # of policy iteration; stopping early only widens the enclosure
 _DENSE_STATES = 150
 _SPARSE_STATES = 600  # past this a factorisation may fill in, so iteration is tried first
-
-
-def _exactly(x: float) -> fmpq:
-    return fmpq(*x.as_integer_ratio())
 
 
 def _solved(rows: Any, columns: Any, weights: Any, right: Any, guess: Any) -> Any:
@@ -124,7 +120,7 @@ class FloatProcess:
             if not better.any():
                 break
             policy = np.where(better, worths.argmax(axis=1), policy)
-        residual = _exactly(np.abs(worths.max(axis=1) - values).max()) + self.rounding
+        residual = exactly(np.abs(worths.max(axis=1) - values).max()) + self.rounding
         return Enclosure(self, values, worths, residual / (ONE - self.graph.discount))
 
 
@@ -138,7 +134,7 @@ class Enclosure:
     scaled_error: fmpq
 
     def __getitem__(self, state: int) -> fmpq:
-        return self.process.least + self.process.spread * _exactly(self.scaled[state])
+        return self.process.least + self.process.spread * exactly(self.scaled[state])
 
     @cached_property
     def error(self) -> fmpq:
