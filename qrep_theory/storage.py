@@ -43,7 +43,7 @@ def read_text(path: FilePath) -> str:
 
 def read_data(path: FilePath) -> Any:
     """The data of a TOML or JSON file, with decimals as they were typed."""
-    kind, text = _kind(path, MODELS), read_text(path)
+    kind, text = extension(path, MODELS), read_text(path)
     try:
         if kind == "toml":
             return tomllib.loads(text, parse_float=Decimal)
@@ -69,7 +69,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def _kind(path: FilePath, kinds: Sequence[str]) -> str:
+def extension(path: FilePath, kinds: Sequence[str]) -> str:
+    """Which of `kinds` a file's name ends in."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in kinds:
         *others, last = (f".{kind}" for kind in kinds)
@@ -82,7 +83,7 @@ def writable(path: FilePath, kinds: Sequence[str] = MODELS) -> str:
     with about_file(path):
         if not Path(path).resolve().parent.is_dir():
             raise ModelError("its folder does not exist")
-        return _kind(path, kinds)
+        return extension(path, kinds)
 
 
 @contextmanager
@@ -107,10 +108,15 @@ def write_text(text: str, path: FilePath) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
+def write_json(data: dict[str, Any], path: FilePath) -> None:
+    write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", path)
+
+
 def write_data(data: dict[str, Any], path: FilePath) -> None:
     """Write TOML or JSON, by the extension."""
     import tomli_w
 
-    is_toml = writable(path) == "toml"
-    text = tomli_w.dumps(data) if is_toml else json.dumps(data, indent=1, ensure_ascii=False) + "\n"
-    write_text(text, path)
+    if writable(path) == "toml":
+        write_text(tomli_w.dumps(data), path)
+    else:
+        write_json(data, path)

@@ -14,6 +14,7 @@ from qrep_theory.cli.options import (
     CONCEPT,
     behavioural_option,
     budget_option,
+    concepts_option,
     json_option,
     model_command,
     other_model,
@@ -48,14 +49,14 @@ def value_command(profile: Profile, as_json: bool, discount: str | None) -> None
 @model_command("verify")
 @behavioural_option
 @budget_option
-@click.option("--concepts", type=CONCEPT, multiple=True, help="Decide only this; repeat for more.")
+@concepts_option
 @click.option("--require", type=CONCEPT, multiple=True, help="Exit with 1 unless it holds.")
 @click.option("--certificate", metavar="OUT", help="Write the evidence, for qrep check.")
 @output_option("Write the profile with the witness in place, if there is one.")
-def verify_command(profile: Profile, as_json: bool, concepts: Any, **options: Any) -> None:
+def verify_command(profile: Profile, as_json: bool, **options: Any) -> None:
     """Decide the equilibrium concepts, with a witness for each that fails."""
     try:
-        show(qt.verify(profile, concepts=concepts or CONCEPT.choices, **options), as_json)
+        show(qt.verify(profile, **options), as_json)
     except qt.NotEstablished as failure:
         show(failure.result, as_json)
         sys.exit(1)

@@ -25,6 +25,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 behavioural_option = click.option(
     "--behavioural", is_flag=True, help="Let players deviate to lotteries."
 )
+concepts_option = click.option(
+    "--concepts",
+    type=CONCEPT,
+    multiple=True,
+    default=CONCEPT.choices,
+    help="Decide only this; repeat for more.",
+)
 budget_option = click.option(
     "--budget",
     type=click.IntRange(0),

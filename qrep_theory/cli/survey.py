@@ -15,6 +15,7 @@ from qrep_theory.cli.options import (
     CONCEPT,
     behavioural_option,
     budget_option,
+    concepts_option,
     json_option,
     model_command,
     show,
@@ -66,7 +67,7 @@ def census_command(profile: Profile, as_json: bool, recall: str, **options: Any)
 @click.command("batch")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @click.option("--discount", metavar="D", help="The discount factor, instead of the files'.")
-@click.option("--concepts", type=CONCEPT, multiple=True, help="Decide only this; repeat for more.")
+@concepts_option
 @click.option(
     "--deviations",
     type=click.Choice(["any", "recall"], case_sensitive=False),
@@ -89,7 +90,7 @@ def census_command(profile: Profile, as_json: bool, recall: str, **options: Any)
 @click.option("--own-first", is_flag=True, help="Each player's states have their own action first.")
 @json_option
 @_survey_options
-def batch_command(paths: tuple[str, ...], as_json: bool, concepts: Any, **options: Any) -> None:
+def batch_command(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Verify many profiles: the one-shot test on the path, each verdict, and each player's gain.
 
     Give model files; or one model file, then a .npy array indexed by run, player and state.
@@ -110,7 +111,7 @@ def batch_command(paths: tuple[str, ...], as_json: bool, concepts: Any, **option
                     f"--{name.replace('_', '-')} is for a .npy array, and none is given"
                 )
         profiles = {path: qt.load(path) for path in paths}
-    show(survey.verify_batch(profiles, concepts=concepts or CONCEPT.choices, **options), as_json)
+    show(survey.verify_batch(profiles, **options), as_json)
 
 
 def _runs(

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from flint import fmpq
-
 from qrep_theory.equilibrium.beliefs import believing, by_period, is_observable
 from qrep_theory.equilibrium.lotteries import Curve, climbed
 from qrep_theory.equilibrium.optimum import Optimum
@@ -21,14 +19,13 @@ from qrep_theory.exact.scalars import ONE, ZERO, Scalar, common_ring
 from qrep_theory.model.machine import Machine, surely
 from qrep_theory.model.profile import Profile
 from qrep_theory.model.seat import Lottery, Window, shifted
-from qrep_theory.play.estimates import ChainValues, Estimate
+from qrep_theory.play.estimates import PATIENT, ChainValues, Estimate
 from qrep_theory.play.graph import Graph, Joint
 from qrep_theory.play.values import occupancy, state_values, worth
 
 _CURVE_STATES = 60
 _CLIMB_STATES = 300
 _SHORTER = 4  # recalls tried when the player's own is out of reach
-_PATIENT = fmpq(1, 10**10)  # floats cannot climb when 1 - delta is less
 
 
 @dataclass(frozen=True, eq=False)
@@ -325,7 +322,7 @@ class Deviator:
 
     def lotteries(self) -> Iterator[Deviation]:
         """Behavioural deviations within recall that floats find promising."""
-        if self.recall is not None and self.is_rational and ONE - self.profile.discount > _PATIENT:
+        if self.recall is not None and self.is_rational and ONE - self.profile.discount > PATIENT:
             with suppress(TooLarge):
                 process = self.revealed.process
                 pairs = remembering(process, self.seat.seen, self.recall, _CLIMB_STATES)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,7 @@ from qrep_theory.limits import BUDGET
 from qrep_theory.model.data import save
 from qrep_theory.model.profile import Profile, as_profile
 from qrep_theory.report import Block, Grid, Line, Result
-from qrep_theory.storage import FilePath, write_text
+from qrep_theory.storage import FilePath, write_json
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,7 +127,7 @@ def verify(
         data = certificate_of(
             profile, behavioural, {concept: findings[concept] for concept in asked}
         )
-        write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", certificate)
+        write_json(data, certificate)
     if output is not None and result.witness:
         save(result.witness.profile, output)
     for concept in required:

@@ -6,12 +6,19 @@ from pathlib import Path
 
 from qrep_theory import limits
 from qrep_theory.catalog.naming import expanded
-from qrep_theory.errors import ModelError
 from qrep_theory.files.nfg import from_nfg, to_nfg
 from qrep_theory.model import data
 from qrep_theory.model.game import Game
 from qrep_theory.model.profile import Profile
-from qrep_theory.storage import FilePath, about_file, read_data, read_text, write_text
+from qrep_theory.storage import (
+    MODELS,
+    FilePath,
+    about_file,
+    extension,
+    read_data,
+    read_text,
+    write_text,
+)
 
 
 def load(path: FilePath) -> Profile:
@@ -41,7 +48,4 @@ def save(model: Profile | Game, path: FilePath) -> None:
 
 def is_nfg(path: FilePath) -> bool:
     """Whether a file's name says Gambit's format rather than a model file's."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".toml", ".json", ".nfg"):
-        raise ModelError("the name must end in .toml, .json or .nfg")
-    return suffix == ".nfg"
+    return extension(path, (*MODELS, "nfg")) == "nfg"

@@ -23,6 +23,7 @@ from qrep_theory.learning.arrays import (
     windows,
 )
 from qrep_theory.learning.space import NO_RANDOMNESS, Regret, Space
+from qrep_theory.model.automata import numbered
 from qrep_theory.model.machine import Machine
 from qrep_theory.model.profile import Profile
 
@@ -52,16 +53,12 @@ class BehaviouralSpace(Space):
     @cached_property
     def _joint(self) -> tuple[Array, Array]:
         """The `places` and `successors` of the joint histories that some play reaches."""
-        states = [tuple(self.agents.starts.tolist())]
-        numbers, successors = {states[0]: 0}, []
-        for state in states:
-            targets = list(map(tuple, self.agents.steps[state, self.stage.seen].tolist()))
-            for target in targets:
-                if numbers.setdefault(target, len(states)) == len(states):
-                    states.append(target)
-            successors.append([numbers[target] for target in targets])
-            limits.within(JOINT_HISTORIES, len(states), "joint histories in an exact gradient")
-            limits.within(TRANSITIONS, len(states) * len(targets), "transitions")
+        states, successors = numbered(
+            tuple(self.agents.starts.tolist()),
+            lambda state: [*map(tuple, self.agents.steps[state, self.stage.seen].tolist())],
+            (JOINT_HISTORIES, "joint histories in an exact gradient"),
+            (TRANSITIONS, "transitions"),
+        )
         return self.agents.plays[np.array(states)], np.array(successors)
 
     def source(self, gradient: str) -> Chain:

@@ -3,12 +3,35 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeAlias, TypeVar
 
 from qrep_theory import limits
 
 Steps: TypeAlias = Sequence[Sequence[int]]
+State = TypeVar("State", bound=Hashable)
+
+
+def numbered(
+    start: State,
+    successors: Callable[[State], Sequence[State]],
+    most_states: tuple[int, str],
+    most_transitions: tuple[int, str],
+) -> tuple[list[State], list[list[int]]]:
+    """The states that `start` leads to, breadth first, and their steps by number.
+
+    Each limit comes with what a refusal calls the things that it counts.
+    """
+    states, numbers, steps = [start], {start: 0}, []
+    for state in states:
+        targets = successors(state)
+        for target in targets:
+            if numbers.setdefault(target, len(states)) == len(states):
+                states.append(target)
+        steps.append([numbers[target] for target in targets])
+        limits.within(most_states[0], len(states), most_states[1])
+        limits.within(most_transitions[0], len(states) * len(targets), most_transitions[1])
+    return states, steps
 
 
 def renumbered(rows: Sequence[Sequence[int]], number: Sequence[int]) -> list[tuple[int, ...]]:

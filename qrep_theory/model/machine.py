@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from qrep_theory import limits
 from qrep_theory.errors import ModelError
 from qrep_theory.exact.scalars import ONE, Scalar
 from qrep_theory.model import automata
+from qrep_theory.model.automata import State
 from qrep_theory.model.seat import Lottery, Seat, Window
 from qrep_theory.report import Block, Displayed, Grid, Line
-
-State = TypeVar("State", bound=Hashable)
 
 _MOVES = 8  # of one state, in a report
 
@@ -103,16 +102,12 @@ class Machine:
         successors: Callable[[State], Sequence[State]],
     ) -> Machine:
         """The automaton over any hashable states, given each one's successor in each period."""
-        states, numbers, steps = [start], {start: 0}, []
-        for state in states:
-            targets = successors(state)
-            for target in targets:
-                if target not in numbers:
-                    numbers[target] = len(states)
-                    states.append(target)
-            steps.append([numbers[target] for target in targets])
-            limits.within(limits.STATES, len(states), "states in an automaton")
-            limits.within(limits.AUTOMATON_TRANSITIONS, len(steps) * len(targets), "transitions")
+        states, steps = automata.numbered(
+            start,
+            successors,
+            (limits.STATES, "states in an automaton"),
+            (limits.AUTOMATON_TRANSITIONS, "transitions"),
+        )
         return cls.minimal([play(state) for state in states], steps)
 
     @cached_property

@@ -16,6 +16,7 @@ from qrep_theory.play.values import mean, start_values, state_values
 if TYPE_CHECKING:
     from qrep_theory.play.enclosures import FloatProcess
 
+PATIENT = fmpq(1, 10**10)  # where 1 - delta is less, floats are of no use
 _SMALL_TRANSITIONS = 120  # up to here exact arithmetic beats setting up floats
 _SMALL_WALK = 1500  # states, of a chain without chance
 _CHEAP_STATES = 400  # an exact value is worth reporting unasked up to here
@@ -82,7 +83,7 @@ def in_floats(graph: Graph, player: int) -> FloatProcess | None:
         return None
     outcomes = graph.outcomes.values()
     scalars = [o.payoffs[player] for o in outcomes] + [p for o in outcomes for p in o.probabilities]
-    if common_ring([graph.discount, *scalars]) or ONE - graph.discount < fmpq(1, 10**10):
+    if common_ring([graph.discount, *scalars]) or ONE - graph.discount < PATIENT:
         return None
 
     from qrep_theory.play.enclosures import FloatProcess

@@ -18,6 +18,7 @@ from scipy.sparse import csr_array
 
 from qrep_theory import limits
 from qrep_theory.exact.scalars import ONE, ZERO, Scalar
+from qrep_theory.model.automata import numbered
 from qrep_theory.model.machine import Machine, surely
 from qrep_theory.model.profile import Profile
 from qrep_theory.model.seat import Window, shifted
@@ -113,16 +114,13 @@ class Arena:
     def _explored(self) -> tuple[list[tuple[Window, ...]], Array]:
         seats = self.game.seats
         views = list(zip(*(seat.seen for seat in seats), strict=True))
-        states: list[tuple[Window, ...]] = [((),) * len(seats)]
-        number, steps = {states[0]: 0}, []
-        for state in states:
-            targets = [tuple(map(shifted, state, view, self.recalls)) for view in views]
-            for target in targets:
-                if number.setdefault(target, len(states)) == len(states):
-                    states.append(target)
-            steps.append([number[target] for target in targets])
-            limits.within(JOINT_STATES, len(states), "joint histories in a census")
-            limits.within(CELLS, len(states) * len(views), "transitions in a census")
+        opening: tuple[Window, ...] = ((),) * len(seats)
+        states, steps = numbered(
+            opening,
+            lambda state: [tuple(map(shifted, state, view, self.recalls)) for view in views],
+            (JOINT_STATES, "joint histories in a census"),
+            (CELLS, "transitions in a census"),
+        )
         return states, np.array(steps)
 
     def _numbered(self) -> list[dict[Window, int]]:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
-import json
 from collections.abc import Iterable, Sequence
 
 import sympy
 
 from qrep_theory.exact.writing import exact_text
 from qrep_theory.report import Result
-from qrep_theory.storage import TABLES, FilePath, writable, write_text
+from qrep_theory.storage import TABLES, FilePath, writable, write_json, write_text
 
 _VERDICTS = {True: "true", False: "false", None: "undecided"}
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # the last four are their full-width forms
@@ -36,7 +35,7 @@ class Tabular(Result):
         if writable(path, TABLES) == "csv":
             write_text(self.to_csv(), path)
         else:
-            write_text(json.dumps(self.to_json(), indent=1, ensure_ascii=False) + "\n", path)
+            write_json(self.to_json(), path)
 
 
 def _cell(value: object) -> object:
