@@ -19,7 +19,7 @@ from qrep_theory.equilibrium.findings import CONCEPTS
 from qrep_theory.equilibrium.one_shot import OneShotTest
 from qrep_theory.equilibrium.verdicts import interval_text, reported
 from qrep_theory.errors import ModelError, TooLarge, located, quoted
-from qrep_theory.exact.reading import rational, whole
+from qrep_theory.exact.reading import flag, rational, whole
 from qrep_theory.exact.scalars import ZERO
 from qrep_theory.exact.writing import exact_text, to_sympy
 from qrep_theory.model.data import to_data
@@ -166,7 +166,8 @@ def verify_batch(
     [(True, (0, 0)), (False, (2, 2))]
     """
     scope = read_scope(deviations)
-    options = read_concepts(concepts), scope, bool(behavioural), whole(budget, "budget")
+    behavioural = flag(behavioural, "behavioural")
+    options = read_concepts(concepts), scope, behavioural, whole(budget, "budget")
     if output is not None:
         writable(output, TABLES)
     named = _named(profiles, discount)

@@ -14,7 +14,7 @@ from typing import Any
 from qrep_theory import limits
 from qrep_theory.equilibrium.decision import read_concept
 from qrep_theory.errors import ModelError
-from qrep_theory.exact.reading import whole
+from qrep_theory.exact.reading import flag, whole
 from qrep_theory.exact.scalars import total
 from qrep_theory.exact.writing import to_sympy
 from qrep_theory.model.data import to_data
@@ -94,14 +94,16 @@ def census(
     model = Profile(model.game, discount=model.discount, tremble=model.tremble)
     concept, recalls = read_concept(concept), _read_recalls(recall, model.game)
     budget, limit = whole(budget, "budget"), whole(limit, "limit", 1)
+    symmetric, opening = flag(symmetric, "symmetric"), flag(opening, "opening")
+    behavioural = flag(behavioural, "behavioural")
     listed = None if listed is None else whole(listed, "listed")
     if output is not None:
         writable(output, TABLES)
     if symmetric:
         require_symmetry(model, recalls)
-    arena = Arena(model, recalls, bool(symmetric))
+    arena = Arena(model, recalls, symmetric)
     spread = partial(sweep, workers=workers, executor=executor, progress=progress)
-    identity = [to_data(model), recalls, concept, bool(symmetric), bool(behavioural), budget]
+    identity = [to_data(model), recalls, concept, symmetric, behavioural, budget]
 
     def staged(function: Callable[[Any], Any], tasks: list[Any], stage: str) -> list[Any]:
         path = None if checkpoint is None else f"{os.fspath(checkpoint)}.{stage}"
@@ -111,8 +113,8 @@ def census(
 
     # Of two players who share a table, each faces the other's problem in a mirror.
     players = (0,) if symmetric and len(recalls) == 2 else tuple(range(len(recalls)))
-    question = Question(arena, concept, players, bool(behavioural), budget)
-    classes = _classes(Runner(limit, staged).groups(question), arena, bool(opening))
+    question = Question(arena, concept, players, behavioural, budget)
+    classes = _classes(Runner(limit, staged).groups(question), arena, opening)
     count = sum(group.count for group in classes)
     if listed is None:
         listed = count if count <= (_ALL_REGIONS if regions else _ALL_LISTED) else 1
@@ -128,8 +130,8 @@ def census(
         concept,
         recalls,
         to_sympy(model.discount),
-        bool(symmetric),
-        bool(opening),
+        symmetric,
+        opening,
         count,
         sum(group.undecided for group in classes),
         prod(counted.sum(1).tolist()),

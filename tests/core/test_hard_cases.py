@@ -75,3 +75,14 @@ def test_a_belief_free_witness_names_what_the_player_did_not_see():
     witness = qt.verify(NOISY_GRIM)["perfect"].witness
     assert f'if all that happened was "{witness.path}"' in str(witness)
     assert (len(witness.history.split()), len(witness.path.split())) == (2, 4)
+
+
+@pytest.mark.parametrize("option", ["behavioural", "symmetric", "opening"])
+def test_text_is_not_a_flag_of_a_census(option):
+    with pytest.raises(qt.ModelError, match=f"{option} must be True or False"):
+        qt.census(PD, 1, "nash", discount="9/10", **{option: "false"})
+
+
+def test_text_is_not_a_flag_of_a_batch():
+    with pytest.raises(qt.ModelError, match="behavioural must be True or False"):
+        qt.verify_batch([SHORT_RECALL], behavioural="false")
